@@ -1,0 +1,20 @@
+"""The array type, and array operations that several papers need."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def runs(mask: Array) -> tuple[Array, Array]:
+    """Starts and ends (excluded) of each stretch of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def robust_std(values: Array, axis: int | None = None) -> Array:
+    """The standard deviation of the Gaussian with the same median absolute deviation."""
+    centre = np.median(values, axis=axis, keepdims=True)
+    return 1.4826 * np.median(np.abs(values - centre), axis=axis)

@@ -1,0 +1,31 @@
+"""The one error that means bad input rather than a bug."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class DataError(ValueError):
+    """Input that cannot be used. The message gives the column or row, the cause and the remedy."""
+
+    source: str | None = None
+
+    def __str__(self) -> str:
+        message = super().__str__()
+        return f"{self.source}: {message}" if self.source else message
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Name `source` in any DataError that doesn't name its own."""
+    try:
+        yield
+    except DataError as error:
+        error.source = error.source or source
+        raise
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Items for a one-line message."""
+    names = [str(item) for item in items]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,1 @@
+"""Active wave breaking in video (Stringari et al. 2021)."""

@@ -1,0 +1,1 @@
+"""Reading and writing tables, records, video and models."""

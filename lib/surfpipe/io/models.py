@@ -1,0 +1,74 @@
+"""The model file: one NPZ with a JSON header and arrays."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Self
+
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError
+from surfpipe.io.npz import Header, read_npz, write_npz
+from surfpipe.io.source import open_source
+from surfpipe.quantities import unit_of
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Model:
+    command: str
+    inputs: list[dict[str, Any]]
+    """For each input column: `name`, `unit` and its training range, `low` to `high`."""
+    settings: dict[str, Any]
+    scores: pd.DataFrame
+    arrays: dict[str, Array]
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def write(self, file: IO[bytes]) -> None:
+        scores = self.scores.astype(object).where(self.scores.notna(), None).to_dict("list")
+        header = {**vars(self), "format_version": FORMAT_VERSION, "scores": scores}
+        del header["arrays"]
+        write_npz(file, self.arrays, header)
+
+    @classmethod
+    def from_npz(cls, arrays: dict[str, Array], header: Header) -> Self:
+        if header["format_version"] > FORMAT_VERSION:
+            raise DataError(
+                f"model format {header['format_version']} is newer than this release; upgrade surfpipe"
+            )
+        scores = pd.DataFrame(header["scores"])
+        return cls(header["command"], header["inputs"], header["settings"], scores, arrays, header["history"])
+
+
+def is_model(header: Header) -> bool:
+    return "format_version" in header
+
+
+def read_model(path: str | Path, command: str) -> Model:
+    """The model at `path`, which must be one that `command` made."""
+    with open_source(path) as source:
+        arrays, header = read_npz(source.file) if source.format == "npz" else ({}, {})
+        if not is_model(header):
+            raise DataError(f"not a model; make one with `{command} fit`")
+        model = Model.from_npz(arrays, header)
+        if model.command != command:
+            raise DataError(f"a model of {model.command}, not of {command}")
+        return model
+
+
+def describe_inputs(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """`Model.inputs` for the columns that a model was trained on."""
+    return [
+        {"name": name, "unit": unit_of(name), "low": float(column.min()), "high": float(column.max())}
+        for name, column in frame.items()
+    ]
+
+
+def in_range(frame: pd.DataFrame, inputs: list[dict[str, Any]]) -> pd.Series:
+    """Whether each row stays within the training ranges. A missing value leaves no range."""
+    low, high = (
+        pd.Series({item["name"]: item[end] for item in inputs}, dtype=float) for end in ("low", "high")
+    )
+    values = frame[low.index]
+    return ~(values.lt(low) | values.gt(high)).any(axis=1)

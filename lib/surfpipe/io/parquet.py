@@ -1,0 +1,50 @@
+"""Parquet files, with the suite's header in their metadata."""
+
+import json
+import mmap
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from surfpipe.errors import DataError
+from surfpipe.io.npz import Header
+from surfpipe.io.source import cut_short
+
+_KEY = b"surfpipe"
+
+
+def write_parquet(file: IO[bytes], frame: pd.DataFrame, header: Header) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    table = table.replace_schema_metadata({**table.schema.metadata, _KEY: json.dumps(header)})
+    labels = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    # A writer that fails midway still writes a valid footer, so only a finished file is passed on.
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer, use_dictionary=labels)
+    file.write(buffer.getvalue())
+
+
+def read_parquet(file: IO[bytes]) -> tuple[pd.DataFrame, Header]:
+    try:
+        parquet = pq.ParquetFile(file)
+        if _is_joined(file, parquet.metadata):
+            raise DataError("several Parquet files joined end to end; stack them with `surfpipe cat`")
+        table = parquet.read()
+    except (pa.ArrowException, OSError) as error:
+        raise cut_short("Parquet file") from error
+    frame = table.to_pandas()
+    keeps_index = any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex)
+    if keeps_index and not frame.columns.isin(frame.index.names).any():
+        frame = frame.reset_index(names=[name or "time" for name in frame.index.names])
+    header = json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
+    return frame.reset_index(drop=True).rename(columns=str), header
+
+
+def _is_joined(file: IO[bytes], metadata: pq.FileMetaData) -> bool:
+    """Whether the footer leaves bytes unexplained and one file's end meets another's start."""
+    groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
+    data = sum(group.column(i).total_compressed_size for group in groups for i in range(group.num_columns))
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        framing = 12  # Two magic numbers and the footer's length.
+        return len(content) > data + metadata.serialized_size + framing and content.find(b"PAR1PAR1") >= 0

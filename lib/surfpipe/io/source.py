@@ -1,0 +1,88 @@
+"""Opening a file or a pipe as seekable bytes, and telling its format by content."""
+
+import gzip
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Literal, NamedTuple
+
+from surfpipe.errors import DataError, about
+
+STDIN = "-"
+MAX_SPOOLED_BYTES = 32 << 30
+_CUT = "it is cut short or damaged; did the command that wrote it fail?"
+
+Format = Literal["parquet", "npz", "spreadsheet", "netcdf", "other"]
+
+
+class Source(NamedTuple):
+    file: IO[bytes]
+    format: Format
+
+
+def source_name(path: str | Path) -> str:
+    """What rows made from `path` carry as their `source`."""
+    return "stdin" if path == STDIN else Path(path).absolute().name
+
+
+def cut_short(kind: str) -> DataError:
+    return DataError(f"cannot read this {kind}: {_CUT}")
+
+
+@contextmanager
+def open_source(path: str | Path) -> Iterator[Source]:
+    """Open `path`, or stdin for `-`, undoing gzip. Errors raised while it is open name it."""
+    with about("stdin" if path == STDIN else str(path)), ExitStack() as stack:
+        try:
+            file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+        except OSError as error:
+            raise DataError(str(error.strerror).lower()) from error
+        if not file.seekable() or file.tell():
+            file = _spool(file, stack)
+        if _peek(file).startswith(b"\x1f\x8b"):
+            try:
+                file = _spool(gzip.GzipFile(fileobj=file), stack)
+            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+                raise cut_short("gzip file") from error
+        if not _peek(file):
+            raise DataError("no data (zero bytes); did the command that should have written it fail?")
+        kind = _format(file)
+        file.seek(0)
+        yield Source(file, kind)
+
+
+def _peek(file: IO[bytes]) -> bytes:
+    head = file.read(8)
+    file.seek(0)
+    return head
+
+
+def _spool(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    while chunk := stream.read(1 << 20):
+        file.write(chunk)
+        if file.tell() > MAX_SPOOLED_BYTES:
+            raise DataError(f"over {MAX_SPOOLED_BYTES >> 30} GiB once piped or unpacked; give a plain file")
+    file.seek(0)
+    return file
+
+
+def _format(file: IO[bytes]) -> Format:
+    head = _peek(file)
+    if head.startswith(b"PAR1"):
+        return "parquet"
+    if head.startswith((b"CDF\x01", b"CDF\x02", b"\x89HDF")):
+        return "netcdf"
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        return "spreadsheet"
+    if head.startswith(b"PK\x03\x04"):
+        try:
+            members = zipfile.ZipFile(file).namelist()
+        except zipfile.BadZipFile as error:
+            raise cut_short("NPZ or spreadsheet") from error
+        return "npz" if all(member.endswith(".npy") for member in members) else "spreadsheet"
+    return "other"

@@ -1,0 +1,129 @@
+"""The one reader and the one writer of tables."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from surfpipe.errors import DataError
+from surfpipe.io import columns, npz, parquet, text
+from surfpipe.io.metocean import read_metocean
+from surfpipe.io.models import is_model
+from surfpipe.io.options import DEFAULTS, ReadOptions
+from surfpipe.io.source import Source, open_source
+from surfpipe.io.times import settle_times
+
+
+def read_table(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
+    """The table in a file of any supported format, or on stdin for `-`.
+
+    `attrs["history"]` lists the commands that made it, and `attrs["renamed"]` the `options.renames` that it met.
+    """
+    with open_source(path) as source:
+        return load_table(source, options)
+
+
+def load_table(source: Source, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
+    """The table in an open source."""
+    header: npz.Header = {}
+    if source.format == "parquet":
+        frame, header = parquet.read_parquet(source.file)
+    elif source.format == "npz":
+        arrays, header = npz.read_npz(source.file)
+        if is_model(header):
+            raise DataError(f"a model, not a table; `{header['command']} report` or `surfpipe info` shows it")
+        frame = npz.to_frame(arrays, header)
+    elif source.format == "spreadsheet":
+        frame = text.read_spreadsheet(source.file, options)
+    elif source.format == "netcdf":
+        from surfpipe.io.netcdf import read_netcdf  # xarray is slow to import.
+
+        frame = read_netcdf(source.file, options.at)
+    else:
+        frame = _read_text(text.decode(source.file.read(), options.encoding), options)
+    return finish_table(frame, header, options)
+
+
+def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) -> pd.DataFrame:
+    """Apply what `options` says about columns and times, whatever the format was."""
+    met = []
+    for name, given in options.renames:
+        if (renamed := columns.rename(frame, name, given)) is not None:
+            frame = renamed
+            met.append((name, given))
+    frame = settle_times(frame, options.tz, options.date_format)
+    frame.attrs = {"history": header.get("history", []), "renamed": met}
+    return frame
+
+
+def _read_text(content: str, options: ReadOptions) -> pd.DataFrame:
+    if content[:100].lstrip().startswith("{"):
+        return text.read_jsonl(content)
+    frame = read_metocean(content, options)
+    return text.read_delimited(content, options) if frame is None else frame
+
+
+def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables one below another, with the columns of all."""
+    if len(frames) == 1:
+        return frames[0]
+    spellings: dict[str, str] = {}
+    frames = [
+        frame.rename(columns=lambda name: spellings.setdefault(name.casefold(), name)) for frame in frames
+    ]
+    for name in spellings.values():
+        zones = [frame[name].dt.tz for frame in frames if name in frame and frame[name].dtype.kind == "M"]
+        if None in zones and any(zones):
+            raise DataError(f"column {name}: some files' times have a zone and some don't; give --tz")
+        if len(set(zones)) > 1:
+            frames = [
+                f.assign(**{name: pd.to_datetime(f[name], utc=True)}) if name in f else f for f in frames
+            ]
+    table = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+    table = table.reindex(columns=list(spellings.values())).infer_objects()
+    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]).startswith("mixed")]
+    return table.astype(dict.fromkeys(mixed, "str"))
+
+
+def join(left: pd.DataFrame, right: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """`left` with the columns of the one row of `right` that has the same keys."""
+    indexes = []
+    for frame in (left, right):
+        indexes.append(frame[[columns.require(frame, key) for key in keys]].set_axis(keys, axis=1))
+    both = stack(indexes)
+    wanted, offered = (pd.MultiIndex.from_frame(part) for part in (both[: len(left)], both[len(left) :]))
+    if offered.has_duplicates:
+        key = ", ".join(map(str, offered[offered.duplicated()][0]))
+        raise DataError(f"the right table has the key {key} twice; add a column to --on")
+    rows = offered.get_indexer(wanted)
+    if (rows < 0).any():
+        key = ", ".join(map(str, wanted[rows.argmin()]))
+        raise DataError(f"row {rows.argmin() + 1} of the left table: the right table has no key {key}")
+    added = right.drop(columns=[columns.require(right, key) for key in keys]).iloc[rows].set_axis(left.index)
+    return left.join(added, rsuffix="_right")
+
+
+def write_table(file: IO[bytes], frame: pd.DataFrame, to: str, history: Sequence[object] = ()) -> None:
+    """Write `frame` as `parquet`, `npz`, `csv` or `jsonl`. The first two keep `history`."""
+    if to == "parquet":
+        parquet.write_parquet(file, frame, {"history": history})
+    elif to == "npz":
+        arrays, header = npz.to_arrays(frame)
+        npz.write_npz(file, arrays, {**header, "history": history})
+    elif to == "csv":
+        _guard_formulas(frame).to_csv(file, index=False, lineterminator="\n")
+    else:  # DataFrame.to_json rounds floats.
+        for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
+            file.write(json.dumps(row, default=str, ensure_ascii=False).encode() + b"\n")
+
+
+def _guard_formulas(frame: pd.DataFrame) -> pd.DataFrame:
+    def guard(cells: pd.Series | pd.Index) -> pd.Series | pd.Index:
+        return cells.astype("str").str.replace(f"^({text.FORMULA})", r"'\1", regex=True)
+
+    words = frame.select_dtypes(["str", "string", "object", "category"])
+    return frame.assign(**{name: guard(column) for name, column in words.items()}).set_axis(
+        guard(frame.columns), axis=1
+    )

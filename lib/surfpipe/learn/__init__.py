@@ -1,0 +1,1 @@
+"""Splits, metrics and parallel work, shared by everything that learns."""

@@ -1,0 +1,72 @@
+"""The one set of scores. A score that the data don't define is NaN."""
+
+import numpy as np
+
+from surfpipe.arrays import Array
+
+
+def ratio(numerator: float | Array, denominator: float | Array) -> float:
+    return float(numerator / denominator) if denominator else np.nan
+
+
+def mae(measured: Array, predicted: Array) -> float:
+    return ratio(np.abs(measured - predicted).sum(), len(measured))
+
+
+def rmse(measured: Array, predicted: Array) -> float:
+    return ratio(np.square(measured - predicted).sum(), len(measured)) ** 0.5
+
+
+def r2(measured: Array, predicted: Array) -> float:
+    """The coefficient of determination."""
+    return 1 - ratio(np.square(measured - predicted).sum(), np.square(measured - measured.mean()).sum())
+
+
+def pearson_r2(measured: Array, predicted: Array) -> float:
+    """The square of the correlation coefficient."""
+    x, y = measured - measured.mean(), predicted - predicted.mean()
+    return ratio((x @ y) ** 2, (x @ x) * (y @ y))
+
+
+def d1(measured: Array, predicted: Array) -> float:
+    """Willmott's modified index of agreement."""
+    potential = np.abs(measured - measured.mean()) + np.abs(predicted - measured.mean())
+    return 1 - ratio(np.abs(measured - predicted).sum(), potential.sum())
+
+
+class Ranking:
+    """Rows in order of falling score, sorted once so that they can be scored under many weightings."""
+
+    def __init__(self, positive: Array, score: Array) -> None:
+        self._order = np.argsort(-score, kind="stable")
+        self._positive = positive[self._order].astype(float)
+        self._ends = np.flatnonzero(np.diff(score[self._order], append=-np.inf))  # Ties share a threshold.
+
+    def _counts(self, weights: Array | None) -> tuple[Array, Array]:
+        weights = np.ones(len(self._order)) if weights is None else weights[self._order]
+        hits = np.cumsum(weights * self._positive)[self._ends]
+        return hits, np.cumsum(weights)[self._ends] - hits
+
+    def pr_auc(self, weights: Array | None = None) -> float:
+        """Average precision: the step-wise area under the precision-recall curve."""
+        hits, alarms = self._counts(weights)
+        precision = hits / np.maximum(hits + alarms, 1e-300)
+        return ratio(np.diff(hits, prepend=0) @ precision, hits[-1:].sum())
+
+    def roc_auc(self) -> float:
+        hits, alarms = self._counts(None)
+        return ratio(np.trapezoid(np.r_[0, hits], np.r_[0, alarms]), hits[-1:].sum() * alarms[-1:].sum())
+
+
+def confusion(positive: Array, alert: Array) -> dict[str, float]:
+    """Confusion counts, with precision, recall and F1."""
+    tp, fp, fn = int((positive & alert).sum()), int((~positive & alert).sum()), int((positive & ~alert).sum())
+    return {
+        "precision": ratio(tp, tp + fp),
+        "recall": ratio(tp, tp + fn),
+        "f1": ratio(2 * tp, 2 * tp + fp + fn),
+        "tp": tp,
+        "fp": fp,
+        "fn": fn,
+        "tn": len(positive) - tp - fp - fn,
+    }

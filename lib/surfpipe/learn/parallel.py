@@ -1,0 +1,19 @@
+"""Independent jobs on several cores."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from surfpipe.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def map_jobs(function: Callable[[T], R], items: Sequence[T], jobs: int, unit: str) -> Iterator[R]:
+    """`function` of each item, in order. Threads do the work, since the hot loops release the GIL."""
+    results: Iterable[R] = map(function, items)
+    if min(jobs, len(items)) > 1:
+        from joblib import Parallel, delayed  # Slow to import, and most runs have one job.
+
+        results = Parallel(jobs, prefer="threads", return_as="generator")(map(delayed(function), items))
+    return iter(track(results, len(items), unit) if len(items) > 1 else results)

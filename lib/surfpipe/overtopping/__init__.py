@@ -1,0 +1,1 @@
+"""Overtopping labels, their forcing, and models of occurrence."""

@@ -1,0 +1,1 @@
+"""Wavelet features that carry what a simulation lacks over from experiments."""

@@ -1,0 +1,1 @@
+"""Wave setup formulas by genetic programming (Dalinghaus, Coco and Higuera 2023)."""

@@ -1,0 +1,1 @@
+"""The commands. Each reads, calls the library and writes; heavy imports wait inside the verbs."""

@@ -1,0 +1,1 @@
+"""What every command shares: verbs, options, input and output, errors and exit codes."""

@@ -1,0 +1,201 @@
+"""Options that mean the same in every command, each defined once. The Run holds their values."""
+
+import glob
+import logging
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import click
+
+from surfpipe import progress
+from surfpipe.errors import DataError
+from surfpipe.units import parse_duration
+from surfpipe_tools.shell.run import FORMATS
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class Parsed(click.ParamType[Any]):
+    """A value that a function parses, raising ValueError with the reason if it cannot."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError as error:
+            self.fail(f"{error}.", param, ctx)
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise DataError(f"{text} is not a positive number")
+    return float(text)
+
+
+def _zone(text: str) -> str:
+    try:
+        return (
+            text if re.fullmatch(r"[+-][01]\d:\d\d", text) else ZoneInfo("UTC" if text == "utc" else text).key
+        )
+    except (KeyError, OSError, ValueError) as error:
+        raise DataError(f"{text!r} is not a time zone such as UTC, Asia/Seoul or +09:00") from error
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, _, column = map(str.strip, text.partition("="))
+    if not (name and column):
+        raise DataError(f"{text!r} is not like hs_m=Height or 'd50_m=D50[mm]'")
+    return name, column
+
+
+POSITIVE = Parsed("number", _positive)
+DURATION = Parsed("duration", parse_duration)
+NAMES = Parsed("a,b,...", lambda text: tuple(name.strip() for name in text.split(",") if name.strip()))
+ZONE = Parsed("zone", _zone)
+
+
+class InputPath(click.ParamType[str]):
+    """A file to read, which the output must not replace."""
+
+    name = "file"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        output = ctx.obj.shared.get("output") if ctx and ctx.obj else None
+        if output and Path(output).is_file() and Path(value).is_file() and Path(output).samefile(value):
+            raise click.UsageError(f"-o would replace the input {value}; choose another name.", ctx)
+        return value
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Path().shell_complete(ctx, param, incomplete)
+
+
+FILE = InputPath()
+
+
+def expand_globs(ctx: click.Context, param: click.Parameter, patterns: Iterable[str]) -> list[str]:
+    """The callback of a repeated option that also takes quoted globs."""
+    matches = ([name] if Path(name).exists() else sorted(glob.glob(name)) or [name] for name in patterns)  # noqa: PTH207
+    return [FILE.convert(path, param, ctx) for paths in matches for path in paths]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _keep(ctx: click.Context, param: click.Parameter, value: Any) -> None:
+    if ctx.obj:
+        ctx.obj.shared[param.name] = value
+
+
+def _shared(*names: str, callback: Callable[..., None] = _keep, **attributes: Any) -> Decorator:
+    return click.option(*names, expose_value=False, callback=callback, **attributes)
+
+
+def _set_verbosity(ctx: click.Context, param: click.Parameter, value: bool) -> None:
+    _keep(ctx, param, value)
+    shared = ctx.obj.shared if ctx.obj else {}
+    level = (
+        logging.INFO if shared.get("verbose") else logging.ERROR if shared.get("quiet") else logging.WARNING
+    )
+    logging.getLogger("surfpipe").setLevel(level)
+    progress.display = _progress_bar if sys.stderr.isatty() and not shared.get("quiet") else None
+
+
+def _progress_bar(items: Iterable[Any], total: int | None, unit: str) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=unit, leave=False, delay=0.5)
+
+
+def _output(extensions: Iterable[str], help: str) -> Decorator:
+    known = {*FORMATS, "xlsx", "xls", "json", "tsv", "txt", "gz", "nc", "mat", "png", "mp4"}
+
+    def check(ctx: click.Context, param: click.Parameter, path: str | None) -> None:
+        if path and not Path(path).parent.is_dir():
+            raise click.BadParameter(f"there is no folder {Path(path).parent}.")
+        is_misleading = Path(path or "").suffix.lower()[1:] in known - set(extensions)
+        if is_misleading and not (ctx.obj and ctx.obj.shared.get("to")):
+            raise click.BadParameter(f"this verb writes {', '.join(extensions)}.")
+        _keep(ctx, param, None if path == "-" else path)
+
+    path = click.Path(dir_okay=False, allow_dash=True, readable=False)
+    # Eager, so that it is known when inputs are checked against it.
+    return _shared("-o", "--output", type=path, metavar="PATH", is_eager=True, callback=check, help=help)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+files = click.argument("files", nargs=-1, type=FILE, metavar="[FILE...]")
+model_file = click.argument("model", required=False, type=FILE)
+verbosity = together(
+    _shared("-q", "--quiet", is_flag=True, callback=_set_verbosity, help="Show errors only."),
+    _shared("-v", "--verbose", is_flag=True, callback=_set_verbosity, help="Show detail, and tracebacks."),
+)
+reading = together(
+    _shared(
+        "--col",
+        "renames",
+        type=Parsed("name=column", _assignment),
+        multiple=True,
+        help="Say which column holds a quantity, as in hs_m=Height or 'd50_m=D50[mm]'. Repeatable.",
+    ),
+    _shared("--names", type=NAMES, help="Column names for text that has none, or in place of its own."),
+    _shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
+    _shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
+    _shared(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."
+    ),
+    _shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
+)
+metocean = together(
+    _shared("--points", type=NAMES, help="Names for the points of a SWAN table or fort.61, in order."),
+    _shared("--at", type=float, nargs=2, metavar="LAT LON", help="The place to take from a NetCDF grid."),
+    _shared("--origin", metavar="TIME", help="The clock time of a record's zero."),
+)
+table_output = together(
+    _output(FORMATS, "Write here instead of stdout. The extension chooses the format."),
+    _shared(
+        "--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"
+    ),
+)
+npz_output = _output(["npz"], "Write the NPZ here instead of stdout.")
+batch = together(
+    _shared(
+        "--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."
+    ),
+    _shared(
+        "--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."
+    ),
+)
+seed = _shared(
+    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.  [default: 0]"
+)
+jobs = _shared(
+    "--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]"
+)
+
+rate = click.option(
+    "--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column."
+)
+channels = click.option(
+    "--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'."
+)
+span = together(
+    click.option("--start", type=DURATION, help="Leave out what comes before this time along the record."),
+    click.option("--end", type=DURATION, help="Leave out what comes after this time along the record."),
+)

@@ -1,0 +1,254 @@
+"""One run of a verb: what it reads, where it writes, and the history that links the two."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from surfpipe import __version__
+from surfpipe.errors import DataError, about
+from surfpipe.io.options import ReadOptions
+from surfpipe.io.output import open_output
+from surfpipe.io.source import STDIN, source_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from surfpipe.arrays import Array
+    from surfpipe.io.models import Model
+
+FORMATS = ("parquet", "npz", "csv", "jsonl")
+T = TypeVar("T", bound="pd.DataFrame | Model")
+log = logging.getLogger("surfpipe")
+
+
+def describe(error: Exception) -> str:
+    """An error in one line."""
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename or 'cannot write'}: {error.strerror.lower()}"
+    elif isinstance(error, MemoryError):
+        text = "out of memory; give a smaller input"
+    elif isinstance(error, DataError):
+        text = str(error)
+    else:
+        text = f"unexpected {type(error).__name__}: {error}; -v shows where"
+    return " ".join(text.split())
+
+
+class Run:
+    def __init__(self, tool: str, arguments: Sequence[str]) -> None:
+        self.tool = tool
+        self.arguments = list(arguments)
+        self.shared: dict[str, Any] = {}
+        """The values of the options that all verbs share."""
+        self._histories: dict[str, list[dict[str, Any]]] = {}
+        self._renamed: set[tuple[str, str]] | None = None
+
+    @property
+    def seed(self) -> int:
+        return self.shared.get("seed", 0)
+
+    @property
+    def jobs(self) -> int:
+        return self.shared.get("jobs", 1)
+
+    @property
+    def read_options(self) -> ReadOptions:
+        given = {field.name: self.shared.get(field.name) for field in fields(ReadOptions)}
+        return ReadOptions(**{name: value for name, value in given.items() if value})  # type: ignore[arg-type]
+
+    def inputs(self, files: Sequence[str]) -> Sequence[str]:
+        """The files to read: stdin if there are none, unless it is a terminal."""
+        if not files and sys.stdin.isatty():
+            context = click.get_current_context()
+            is_default = context.command is getattr(context.find_root().command, "default", None)
+            raise click.exceptions.NoArgsIsHelpError(context.find_root() if is_default else context)
+        return files or [STDIN]
+
+    def note(self, path: str, content: T) -> T:
+        """Add what was read from `path` to this run's history."""
+        if hasattr(content, "attrs"):
+            self._renamed = {*(self._renamed or ()), *content.attrs.pop("renamed")}
+            self._histories[path] = content.attrs.pop("history")
+        else:
+            self._histories[path] = content.history
+        return content
+
+    def read(self, path: str, **overrides: Any) -> pd.DataFrame:
+        from surfpipe.io.tables import read_table
+
+        return self.note(path, read_table(path, replace(self.read_options, **overrides)))
+
+    def table(self, files: Sequence[str]) -> pd.DataFrame:
+        """The tables in `files`, stacked."""
+        paths = self.inputs(files)
+        from surfpipe.io.tables import stack
+
+        return stack([self.read(path) for path in paths])
+
+    def model(self, path: str | None) -> Model:
+        (path,) = self.inputs([path] if path else [])
+        from surfpipe.io.models import read_model
+
+        return self.note(path, read_model(path, self.tool))
+
+    def explain(self, error: DataError) -> DataError:
+        """`error` with the file that it must be about, or the mistyped --col that must have caused it."""
+        error = self._unmet_rename() or error
+        if len(self._histories) == 1:
+            (path,) = self._histories
+            error.source = error.source or ("stdin" if path == STDIN else path)
+        return error
+
+    def _unmet_rename(self) -> DataError | None:
+        for name, given in self.read_options.renames:
+            if self._renamed is not None and (name, given) not in self._renamed:
+                return DataError(
+                    f"--col {name}={given}: no input has that column; `surfpipe info` lists them"
+                )
+        return None
+
+    def history(self, without: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """The histories of the inputs, then this run."""
+        earlier = (
+            step for path in sorted(self._histories) if path not in without for step in self._histories[path]
+        )
+        this = {"tool": self.tool, "version": __version__, "arguments": self.arguments, "seed": self.seed}
+        if click.get_current_context().command.name == "demo":
+            this["synthetic"] = True
+        return [*{repr(step): step for step in earlier}.values(), this]
+
+    @property
+    def to_terminal(self) -> bool:
+        return self.shared.get("output") is None and sys.stdout.isatty()
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        if error := self._unmet_rename():
+            raise error
+        if self.shared.get("output") is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        else:
+            with open_output(self.shared["output"]) as file:
+                yield file
+
+    def _format(self) -> str:
+        extension = Path(self.shared.get("output") or "").suffix.lower()[1:]
+        return self.shared.get("to") or (extension if extension in FORMATS else "parquet")
+
+    def write(self, frame: pd.DataFrame) -> None:
+        """Write the run's table, or show it on a terminal."""
+        from surfpipe.io.tables import write_table
+        from surfpipe_tools.shell.preview import preview
+
+        with self._open() as file:
+            if file.isatty() and self._format() in ("parquet", "npz"):
+                file.write(preview(frame, self.history()).encode())
+            else:
+                write_table(file, frame, self._format(), self.history())
+
+    def write_arrays(self, arrays: dict[str, Array]) -> None:
+        """Write the run's NPZ, or list its arrays on a terminal."""
+        import pandas as pd
+
+        from surfpipe.io.npz import write_npz
+
+        if self.to_terminal:
+            shapes = [
+                (name, str(array.dtype), " × ".join(map(str, array.shape))) for name, array in arrays.items()
+            ]
+            self.write(pd.DataFrame(shapes, columns=["array", "type", "shape"]))
+            return
+        with self._open() as file:
+            write_npz(file, arrays, {"history": self.history()})
+
+    def train(self, fit: Callable[[], Model]) -> None:
+        """Write the model that `fit` returns, or show its report on a terminal."""
+        if self.to_terminal:
+            log.warning("the model won't be kept; save it with -o FILE.npz")
+            self.write(fit().scores)
+            return
+        model = fit()
+        with self._open() as file:
+            replace(model, history=self.history()).write(file)
+
+    def each(self, files: Sequence[str], work: Callable[[str, str], pd.DataFrame]) -> None:
+        """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir."""
+        paths = self.inputs(files)
+        from surfpipe.io.tables import stack
+        from surfpipe.learn.parallel import map_jobs
+
+        names = source_names(paths)
+
+        def attempt(path: str) -> pd.DataFrame:
+            with about("stdin" if path == STDIN else path):
+                return work(path, names[path])
+
+        if self.shared.get("out_dir"):
+            self._each_to_folder(names, attempt)
+        elif self.shared.get("skip_existing"):
+            raise click.UsageError("--skip-existing needs --out-dir.")
+        else:
+            self.write(stack(list(map_jobs(attempt, paths, self.jobs, "file"))))
+
+    def _each_to_folder(self, names: dict[str, str], work: Callable[[str], pd.DataFrame]) -> None:
+        from surfpipe.io.tables import write_table
+        from surfpipe.learn.parallel import map_jobs
+
+        targets = self._targets(names)
+
+        def attempt(path: str) -> pd.DataFrame | Exception:
+            try:
+                return work(path)
+            except Exception as error:  # One bad file must not stop the batch.
+                return error
+
+        due = [
+            path for path in names if not (self.shared["skip_existing"] and _is_newer(targets[path], path))
+        ]
+        failed = False
+        for path, result in zip(due, map_jobs(attempt, due, self.jobs, "file"), strict=True):
+            if isinstance(result, Exception):
+                log.error("%s%s", "" if isinstance(result, DataError) else f"{path}: ", describe(result))
+                failed = True
+                continue
+            if error := self._unmet_rename():
+                raise error
+            with open_output(targets[path]) as file:
+                write_table(
+                    file, result, self._format(), self.history([other for other in names if other != path])
+                )
+        if failed:
+            raise click.exceptions.Exit(1)
+
+    def _targets(self, names: dict[str, str]) -> dict[str, Path]:
+        if self.shared.get("output") or STDIN in names:
+            raise click.UsageError("--out-dir takes named files, and no -o.")
+        folder = Path(self.shared["out_dir"])
+        targets = {
+            path: folder / f"{Path(name.strip('/').replace('/', '_')).stem}.{self._format()}"
+            for path, name in names.items()
+        }
+        places = {target.resolve() for target in targets.values()}
+        if len(places) < len(targets) or places & {Path(path).resolve() for path in names}:
+            raise click.UsageError("An output in --out-dir would replace an input or another output.")
+        folder.mkdir(parents=True, exist_ok=True)
+        return targets
+
+
+def source_names(paths: Sequence[str]) -> dict[str, str]:
+    """Each path's `source`: its name, or the path as given where names repeat."""
+    names = {path: source_name(path) for path in paths}
+    return names if len(set(names.values())) == len(names) else {path: path for path in paths}
+
+
+def _is_newer(output: Path, path: str) -> bool:
+    return output.exists() and Path(path).exists() and output.stat().st_mtime >= Path(path).stat().st_mtime

@@ -1,0 +1,177 @@
+"""A command with verbs, a default verb, one-line errors and Unix exit codes."""
+
+import difflib
+import logging
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from surfpipe import __version__
+from surfpipe.errors import DataError
+from surfpipe.schema import Schema
+from surfpipe_tools.shell import options
+from surfpipe_tools.shell.run import Run, describe
+
+EXIT_CODES = {
+    0: "done",
+    1: "bad data or a failed run",
+    2: "wrong usage",
+    130: "interrupted",
+    141: "closed pipe",
+}
+Section = tuple[str, list[tuple[str, str]]]
+log = logging.getLogger("surfpipe")
+
+
+class Verb(click.Command):
+    """A verb whose help also lists its tables' columns and examples."""
+
+    tables: Mapping[str, Schema]
+    examples: Sequence[str]
+
+    def column_sections(self) -> list[Section]:
+        return [
+            (title, [(column.name, column.meaning + " (optional)" * column.optional) for column in schema])
+            for title, schema in self.tables.items()
+        ]
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, rows in self.column_sections():
+            with formatter.section(title):
+                formatter.write_dl(rows)
+        with formatter.section("Examples"):
+            formatter.write("".join(f"  {example}\n" for example in self.examples))
+        formatter.write_paragraph()
+        formatter.write_text(
+            "Exit codes: " + ", ".join(f"{code} {text}" for code, text in EXIT_CODES.items()) + "."
+        )
+
+
+class Tool(click.Group):
+    def __init__(self, name: str, help: str) -> None:
+        super().__init__(name, help=help, context_settings={"help_option_names": ["-h", "--help"]})
+        click.version_option(__version__, prog_name=name, message="%(prog)s %(version)s")(self)
+        self.verbs: dict[str, Verb] = {}
+        self.default: Verb | None = None
+
+    def verb(
+        self,
+        examples: Sequence[str],
+        name: str | None = None,
+        default: bool = False,
+        reads: Schema | None = None,
+        writes: Schema | None = None,
+    ) -> Callable[[Callable[..., None]], Verb]:
+        """Declare a verb. Its function takes the Run first, then its own options."""
+
+        def declare(function: Callable[..., None]) -> Verb:
+            verb = click.command(name, cls=Verb)(options.verbosity(click.pass_obj(function)))
+            verb.tables = {
+                title: s for title, s in {"Input columns": reads, "Output columns": writes}.items() if s
+            }
+            verb.examples = examples
+            self.add_command(verb)
+            self.verbs[str(verb.name)] = verb
+            self.default = verb if default else self.default
+            return verb
+
+        return declare
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.verbs)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Put the verb first, wherever it stands among the options, or else supply the default."""
+        declared = (
+            param for verb in self.verbs.values() for param in verb.params if isinstance(param, click.Option)
+        )
+        values = {name: 0 if option.is_flag else option.nargs for option in declared for name in option.opts}
+        position = 0
+        while position < len(args) and args[position].startswith("-") and args[position] not in ("-", "--"):
+            position += 1 + values.get(args[position], 0)
+        word = args[position] if position < len(args) else ""
+        if word in self.verbs:
+            args = [word, *args[:position], *args[position + 1 :]]
+        elif (
+            word.isalpha()
+            and not Path(word).exists()
+            and (near := difflib.get_close_matches(word, self.verbs))
+        ):
+            raise click.UsageError(f"No verb or file {word!r}. Did you mean {near[0]!r}?", ctx)
+        elif self.default and not {"-h", "--help", "--version"} & set(args[:position]):
+            args = [str(self.default.name), *args]
+        elif not args:
+            args = ["--help"]
+        return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["[VERB]" if self.default else "VERB", "[OPTIONS]", "[FILE...]"]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Verbs"):
+            formatter.write_dl(
+                [
+                    (name, verb.get_short_help_str(200) + " (default)" * (verb is self.default))
+                    for name, verb in self.verbs.items()
+                ]
+            )
+        if self.default:
+            self.default.format_options(ctx, formatter)
+            self.default.format_epilog(ctx, formatter)
+
+    def __call__(self, args: Sequence[str] | None = None) -> NoReturn:
+        """The process's entry point."""
+        # Stages of a pipe share the cores, and BLAS threads would change sums with the core count.
+        for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            os.environ.setdefault(variable, "1")
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        sys.exit(self.execute(sys.argv[1:] if args is None else args))
+
+    def execute(self, args: Sequence[str]) -> int:
+        """Run a command line and return its exit code."""
+        run = Run(str(self.name), args)
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter(f"{self.name}: %(message)s"))
+        log.handlers = [handler]
+        try:
+            code: Any = self.main(list(args), self.name, standalone_mode=False, obj=run)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            return 2
+        except click.ClickException as error:
+            path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else self.name
+            log.error("%s See '%s --help'.", " ".join(error.format_message().split()), path)
+            return 2
+        except (click.Abort, KeyboardInterrupt):
+            return 130
+        return code or 0
+
+    def invoke(self, ctx: click.Context) -> int:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            return 130
+        except BrokenPipeError:
+            _discard_stdout()
+            return 141
+        except Exception as error:
+            if log.isEnabledFor(logging.INFO):
+                traceback.print_exc()
+            if isinstance(error, OSError):
+                _discard_stdout()
+            log.error("%s", describe(ctx.obj.explain(error) if isinstance(error, DataError) else error))
+            return 1
+
+
+def _discard_stdout() -> None:
+    """Keep Python from trying, at exit, to flush what could not be written."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
