@@ -29,38 +29,43 @@ class Record:
         last = len(self.time) if end is None else np.searchsorted(self.time, end, "right")
         return replace(self, time=self.time[first:last], values=self.values[:, first:last])
 
+    def filled(self) -> Self:
+        """Without the times that every channel misses, and with other missing samples interpolated."""
+        if not np.isnan(self.values.sum()):
+            return self
+        kept = ~np.isnan(self.values).all(axis=0)
+        values = np.zeros((len(self.names), kept.sum()))
+        for filled, channel in zip(values, self.values, strict=True):
+            if (known := ~np.isnan(channel)).any():
+                filled[:] = np.interp(self.time[kept], self.time[known], channel[known])
+        return replace(self, time=self.time[kept], values=values)
+
     def regular(self) -> Self:
-        """The same record at equal steps, interpolated where samples are missing or uneven."""
-        grid = np.linspace(self.time[0], self.time[-1], len(self.time))
+        """The same record at equal steps. A gap of more than a few samples is an error."""
+        known = self.filled()
+        steps = np.diff(known.time)
+        if len(steps) < 2:
+            raise DataError(f"only {len(known.time)} samples; check --start and --end")
+        step = np.median(steps)
+        if steps.max() > 20 * step:
+            raise DataError(
+                f"no samples for {steps.max():.3g} s from {known.time[steps.argmax()]:.6g} s; "
+                "keep to one side of the gap with --start or --end"
+            )
+        first, last = known.time[[0, -1]]
+        grid = np.linspace(first, last, len(known.time))
         # Times stored as float32 jitter although the samples don't.
-        jitter = max(0.05 * (grid[1] - grid[0]), 2e-7 * np.abs(grid).max())
-        is_even = np.abs(self.time - grid).max() <= jitter
-        if not is_even:
-            count = round((grid[-1] - grid[0]) / np.median(np.diff(self.time))) + 1
-            grid = np.linspace(grid[0], grid[-1], min(count, 8 * len(grid)))
-        values = self.values
-        if not is_even or np.isnan(values.sum()):
-            values = np.stack([_interpolate(grid, self.time, channel) for channel in values])
-        return replace(self, time=grid, values=values)
+        if np.abs(known.time - grid).max() <= max(0.1 * step, 2e-7 * min(abs(last), 1e6 * step)):
+            return replace(known, time=grid)
+        grid = np.linspace(first, last, round((last - first) / step) + 1)
+        return replace(
+            known, time=grid, values=np.stack([np.interp(grid, known.time, row) for row in known.values])
+        )
 
     @property
     def rate(self) -> float:
         """The mean sampling rate [Hz]."""
         return float((len(self.time) - 1) / (self.time[-1] - self.time[0]))
-
-    def longest_gap(self) -> tuple[float, float]:
-        """The start and length [s] of the longest time without a sample on a channel that has any."""
-        gaps = [(0.0, 0.0)]
-        missing = np.isnan(self.values)
-        for known in ~missing[missing.any(axis=1) & ~missing.all(axis=1)] if missing.any() else [slice(None)]:
-            time = np.r_[self.time[0], self.time[known], self.time[-1]]
-            gaps.append((float(time[np.diff(time).argmax()]), float(np.diff(time).max())))
-        return max(gaps, key=lambda gap: gap[1])
-
-
-def _interpolate(grid: Array, time: Array, channel: Array) -> Array:
-    known = ~np.isnan(channel)
-    return np.interp(grid, time[known], channel[known]) if known.any() else np.zeros(len(grid))
 
 
 def by_source(frame: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -100,7 +105,7 @@ def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], rate: f
     time = np.arange(len(frame)) / rate if rate else _seconds(frame)
     chosen = frame[list(channels)]
     is_plain = all(dtype in (np.float32, np.float64) for dtype in chosen.dtypes)
-    if not is_plain or not np.isfinite(np.nansum(values := chosen.to_numpy().T)):
+    if not is_plain or not np.isfinite((values := chosen.to_numpy().T).sum()):
         values = np.stack([columns.numbers(chosen[header]).to_numpy() for header in channels])
     if (np.diff(time) <= 0).any():
         span = np.ptp(time)

@@ -1,0 +1,38 @@
+"""A gas pocket trapped against a wall: its frequency and its extreme pressures."""
+
+import numpy as np
+
+from surfpipe.arrays import Array
+
+ATMOSPHERE = 1e5
+GAMMA_AIR = 1.402
+WATER_DENSITY = 998.0
+
+
+def shape_factor(area: Array, depth: Array) -> Array:
+    """F = ln(2 h0 / R0) / π, for a half cylinder of cross-section `area` [m²] centred `depth` [m] under water."""
+    return np.log(2 * depth / np.sqrt(2 * area / np.pi)) / np.pi
+
+
+def topliss_frequency(area: Array, shape: Array, pressure: float = ATMOSPHERE) -> Array:
+    """Natural frequency [Hz] of that pocket at the ambient `pressure` [Pa] (Ezeta and Düz, Eq. 8)."""
+    return np.sqrt(GAMMA_AIR * pressure / (WATER_DENSITY * area * shape)) / (2 * np.pi)
+
+
+def bagnold_number(shape: Array, speed: Array, pressure: float = ATMOSPHERE) -> Array:
+    """S_B = ρ F U² / p for a wave that strikes at `speed` [m/s] (Eq. 9, with its missing square)."""
+    return WATER_DENSITY * shape * speed**2 / pressure
+
+
+def bagnold_extremes(number: Array) -> tuple[Array, Array]:
+    """The highest and lowest gauge pressure over the ambient pressure, in Bagnold's piston model.
+
+    The piston stops where (x^(1−γ) − 1) / (γ − 1) + x − 1 = S_B / 2, and there p* = x^−γ − 1.
+    """
+    log_length = np.multiply.outer([-1, 1], np.sqrt(number / GAMMA_AIR))
+    for _ in range(60):  # The energy is convex in ln x, so Newton's method keeps to each root's side.
+        squeezed, length = np.exp((1 - GAMMA_AIR) * log_length), np.exp(log_length)
+        excess = (squeezed - 1) / (GAMMA_AIR - 1) + length - 1 - number / 2
+        log_length = log_length - excess / (length - squeezed + 1e-300)
+    highest, lowest = np.exp(-GAMMA_AIR * log_length) - 1
+    return highest, lowest

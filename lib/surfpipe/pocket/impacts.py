@@ -1,0 +1,220 @@
+"""From a record to one row an impact."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError, listing
+from surfpipe.io import columns
+from surfpipe.io.records import Record
+from surfpipe.pocket import literal
+from surfpipe.pocket.ringing import fit_ringing
+from surfpipe.pocket.schema import IMPACTS, SENSORS
+from surfpipe.pocket.splitting import SIGNIFICANT, Impact, Rest, find_impacts, find_rest
+from surfpipe.pocket.traces import first_pulse, is_clipped, without_hum
+from surfpipe.pocket.wall import POCKET_SENSORS, likely_rings, plateau
+
+log = logging.getLogger(__name__)
+Row = dict[str, Any]
+_SPREADS = {
+    "p_max": "p_max_std",
+    "p_min": "p_min_std",
+    "f_max_hz": "f_max_std_hz",
+    "beta_pos_per_s": "beta_pos_std_per_s",
+    "beta_neg_per_s": "beta_neg_std_per_s",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "robust"
+    per_sensor: bool = False
+    pocket: Sequence[str] = ()
+    """Names or patterns of the sensors to average, in place of those that are found."""
+    threshold: float | None = None
+    min_gap: float | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class _Window:
+    """One impact's samples, and each sensor's state in it."""
+
+    time: Array
+    values: Array
+    loud: tuple[float, float]
+    before: Array
+    status: Array
+
+
+def measure_impacts(record: Record, settings: Settings, sensors: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A table of `IMPACTS`. `sensors` gives the channels' heights."""
+    unit = _unit(record, settings.unit)
+    heights = _heights(record, sensors)
+    named = [record.names.index(name) for name in columns.matching(record.names, settings.pocket)]
+    record = record.filled()
+    rows = []
+    for number, window in enumerate(_windows(record, settings), 1):
+        if settings.per_sensor:
+            measured = [
+                _measure(window, np.array([index]), settings.method)
+                | {"sensor": name, "z_max_m": heights[index]}
+                for index, name in enumerate(record.names)
+            ]
+        else:
+            row = _measure(window, np.array(named) if named else None, settings.method)
+            measured = [row | {"z_max_m": heights[_hardest_hit(window, np.arange(len(heights)))]}]
+        for row in measured:
+            used = [record.names[index] for index in sorted(row.pop("used", ()))]
+            labels = {"source": record.source, "impact": number, "unit": unit}
+            rows.append(row | labels | {"sensors_used": len(used), "sensors": ",".join(used) or None})
+        _warn_of_gaps(record, number, measured)
+    return IMPACTS.frame(rows or ({"sensor": []} if settings.per_sensor else ()))
+
+
+def _unit(record: Record, given: str | None) -> str | None:
+    units = {unit for unit in record.units if unit}
+    if len({unit.casefold() for unit in units}) > 1:
+        raise DataError(
+            f"the channels are in different units ({listing(sorted(units))}); pick some with --channels"
+        )
+    if given and units and given.casefold() != min(units).casefold():
+        raise DataError(f"--unit is {given}, but the file says {min(units)}; leave the option out")
+    return min(units) if units else given
+
+
+def _heights(record: Record, sensors: pd.DataFrame | None) -> Array:
+    if sensors is None:
+        return np.full(len(record.names), np.nan)
+    table = columns.conform(sensors, SENSORS)
+    columns.refuse(table["sensor"], table["sensor"].duplicated(), "is listed twice in --sensors")
+    known = dict(zip(table["sensor"].str.casefold(), table["z_m"], strict=True))
+    if missing := [name for name in record.names if name.casefold() not in known]:
+        raise DataError(
+            f"--sensors gives no height for {listing(missing)}; add them, or pick with --channels"
+        )
+    return np.array([known[name.casefold()] for name in record.names])
+
+
+def _windows(record: Record, settings: Settings) -> list[_Window]:
+    if len(record.time) < 4:
+        return []
+    rest = find_rest(record.values)
+    impacts = find_impacts(record, rest, settings.threshold, settings.min_gap)
+    if impacts or settings.threshold is not None:
+        return [_window(record, rest, impact) for impact in impacts]
+    # A record that rings from end to end has no quiet to stand out from. Unlike hum, it decays.
+    count = len(record.time)
+    whole = _window(record, rest._replace(noise=0 * rest.noise), Impact(0, 0, count // 2 + 1, count))
+    early, late = (part.std(axis=1).sum() for part in np.array_split(record.values, 2, axis=1))
+    return [whole] if late < 0.95 * early and _measure(whole, None, "robust")["status"] == "ok" else []
+
+
+def _window(record: Record, rest: Rest, impact: Impact) -> _Window:
+    length = impact.fade - impact.onset
+    first = max(
+        impact.lead,
+        min(impact.onset - length, np.searchsorted(record.time, record.time[impact.onset] - 0.25)),
+    )
+    last = min(impact.end, impact.fade + 8 * length + 64)
+    quiet = record.values[:, first : first + (impact.onset - first) * 3 // 4]
+    before = quiet.mean(axis=1, dtype=float) if quiet.shape[1] >= 8 else rest.level
+    loud = record.values[:, impact.onset : impact.fade]
+    departure = np.maximum(loud.max(axis=1) - before, before - loud.min(axis=1))
+    is_dead = departure <= np.maximum(SIGNIFICANT * rest.noise, 1e-6 * np.abs(before))
+    status = [
+        "dead" if dead else "clipped" if is_clipped(trace, level) else "ok"
+        for dead, trace, level in zip(is_dead, loud, before, strict=True)
+    ]
+    span = record.time[impact.onset], record.time[impact.fade - 1]
+    return _Window(record.time[first:last], record.values[:, first:last], span, before, np.array(status))
+
+
+def _measure(window: _Window, chosen: Array | None, method: str) -> Row:
+    """The mean of the `chosen` sensors, or of those that turn out to lie in the pocket."""
+    candidates = np.arange(len(window.status)) if chosen is None else chosen
+    live = candidates[window.status[candidates] != "dead"]
+    if not len(live):
+        return {"status": "dead"}
+    time, traces = window.time, window.values[live]
+    mean = traces.mean(axis=0, dtype=float)
+    departure = (
+        np.abs(mean - window.before[live].mean()) * (time >= window.loud[0]) * (time <= window.loud[1])
+    )
+    highest = np.flatnonzero(departure >= 0.9 * departure.max())
+    for frequency, start in likely_rings(time, mean, [window.loud[0], *time[highest[[0, -1]]]]):
+        pocket = live if chosen is not None else live[plateau(time, traces, frequency, start)]
+        used = pocket[window.status[pocket] == "ok"][: POCKET_SENSORS if chosen is None else None]
+        row = _ring(window, used if len(used) else pocket, frequency, method)
+        if row:
+            return row if len(used) else {"status": "clipped", "t_max_s": row["t_max_s"]}
+    used = live[window.status[live] == "ok"] if chosen is not None else np.array([_hardest_hit(window, live)])
+    if not len(used) or window.status[used[0]] == "clipped":
+        return {"status": "clipped", "t_max_s": time[mean.argmax()]}
+    trace = window.values[used].mean(axis=0, dtype=float)
+    peak = _highest(window, trace)
+    return _row(
+        window, used, trace, {"status": "no_oscillation", "p_max": trace[peak], "t_max_s": time[peak]}
+    )
+
+
+def _ring(window: _Window, used: Array, frequency: float, method: str) -> Row | None:
+    traces = without_hum(window.time, window.values[used], window.loud[0])
+    fit = fit_ringing(window.time, traces, frequency, window.loud, window.before[used].mean())
+    if fit is None:
+        return None
+    quantities, each = fit.quantities, fit.by_sensor
+    if method == "paper":
+        each = [
+            one for trace in window.values[used] if (one := literal.measure(window.time, trace.astype(float)))
+        ]
+        if not each:
+            return None
+        quantities = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
+    spread = {
+        std: np.std([one[name] for one in each], ddof=1) for name, std in _SPREADS.items() if len(each) > 1
+    }
+    return _row(window, used, traces.mean(axis=0), {"status": "ok", **quantities, **spread})
+
+
+def _row(window: _Window, used: Array, trace: Array, row: Row) -> Row:
+    before = window.before[used].mean()
+    return (
+        row
+        | first_pulse(window.time, trace, row["t_max_s"], row["p_max"], before)
+        | {"p_before": before, "used": used}
+    )
+
+
+def _highest(window: _Window, trace: Array) -> int:
+    first, last = np.searchsorted(window.time, window.loud)
+    first = max(first - 1, 0)
+    return int(first + trace[first : last + 2].argmax())
+
+
+def _hardest_hit(window: _Window, among: Array) -> int:
+    """The sensor with the highest rise that lasts two samples, as a glitch doesn't."""
+    first, last = np.searchsorted(window.time, window.loud)
+    loud = window.values[among, max(first - 1, 0) : last + 2]
+    return int(among[(np.minimum(loud[:, 1:], loud[:, :-1]).max(axis=1) - window.before[among]).argmax()])
+
+
+def _warn_of_gaps(record: Record, number: int, rows: list[Row]) -> None:
+    """Samples missing beside a peak may hide a higher one."""
+    for row in rows:
+        if "t_max_s" in row:
+            peak = np.searchsorted(record.time, row["t_max_s"])
+            near, around = (np.diff(record.time[max(peak - size, 0) : peak + size]) for size in (3, 200))
+            if near.max() > 10 * np.median(around):
+                log.warning(
+                    "%s: impact %d: %.3g s of samples are missing at the peak",
+                    record.source,
+                    number,
+                    near.max(),
+                )
+                return

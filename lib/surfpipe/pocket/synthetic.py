@@ -1,0 +1,63 @@
+"""Synthetic wall pressures with a known gas pocket."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.integrate import solve_ivp
+
+from surfpipe.arrays import Array
+from surfpipe.gas import ATMOSPHERE, GAMMA_AIR
+from surfpipe.schema import SYNTHETIC
+
+
+@dataclass(frozen=True)
+class Pocket:
+    frequency: float = 80
+    """Of small oscillations [Hz]."""
+    damping_ratio: float = 0.05
+    bagnold_number: float = 0.1
+
+    def pressure(self, time: Array) -> Array:
+        """Gauge pressure [Pa] of Bagnold's piston with linear damping, which strikes at time zero."""
+        omega = 2 * np.pi * self.frequency
+
+        def motion(_: float, state: Array) -> tuple[float, float]:
+            length, speed = state
+            return speed, (length**-GAMMA_AIR - 1) / GAMMA_AIR - 2 * self.damping_ratio * speed
+
+        start = [1, -np.sqrt(self.bagnold_number / GAMMA_AIR)]
+        path = solve_ivp(
+            motion, (0, omega * time.max()), start, "DOP853", dense_output=True, rtol=1e-8, atol=1e-10
+        )
+        return ATMOSPHERE * (path.sol(omega * time.clip(0))[0] ** -GAMMA_AIR - 1)
+
+
+def wall_record(
+    pocket: Pocket,
+    seed: int,
+    sensors: int = 99,
+    rate: float = 100_000,
+    duration: float = 0.3,
+    onset: float = 0.06,
+) -> pd.DataFrame:
+    """Sensors up a wall: the pocket, then a crest's slam and jets, with noise, hum and a few faulty sensors."""
+    rng = np.random.default_rng(seed)
+    time = np.arange(round(duration * rate)) / rate
+    ringing = pocket.pressure(time - onset)
+    peak = ringing.max()
+    above = (
+        np.arange(sensors)[:, None] / sensors - rng.uniform(0.3, 0.7)
+    ) / 0.04  # From the crest, in its widths
+    slam = 3 * np.exp(-(above**2)) * np.exp(-(((time - onset) / 3e-4) ** 2))
+    age = ((time - onset) / 2e-3 - above).clip(0)
+    jets = (above > 0) * np.exp(-above.clip(0) / 8) * rng.uniform(1, 2, (sensors, 1)) * age * np.exp(-age)
+    hum = 0.01 * np.sin(2 * np.pi * (50 * time + rng.random()))
+    noise = 0.02 * rng.standard_normal((sensors, len(time)), np.float32)
+    values = ringing / (1 + np.exp(3 * above + 3)) + peak * (slam + jets + hum + noise)
+    dead, clipped, spiked = rng.choice(sensors, (3, sensors // 30), replace=False)
+    values[dead] = 0.1 * peak * noise[dead]
+    values[clipped] = values[clipped].clip(max=0.7 * peak)
+    values[spiked] += 2 * peak * np.exp(-(((time - time[ringing.argmax()]) / 1e-4) ** 2))
+    frame = pd.DataFrame(values.T.astype(np.float32), columns=[f"P{n + 1:02d} [Pa]" for n in range(sensors)])
+    return pd.concat([pd.DataFrame({"source": SYNTHETIC, "time_s": time}), frame], axis=1)
