@@ -145,3 +145,9 @@ def rename(frame: pd.DataFrame, name: str, given: str) -> pd.DataFrame | None:
     elif unit:
         name = f"{name} [{unit}]"
     return frame.assign(**{header: column}).rename(columns={name: f"original_{name}", header: name})
+
+
+def add(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with the `added` columns last, in place of any that are called the same."""
+    names = {slug(name) for name in added}
+    return frame.drop(columns=[header for header in frame if slug(header) in names]).join(added)
