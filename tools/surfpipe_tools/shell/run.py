@@ -155,6 +155,15 @@ class Run:
             else:
                 write_table(file, frame, self._format(), self.history())
 
+    def write_folder(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
+        """Write tables as files of these names, with the format's extension."""
+        from surfpipe.io.tables import write_table
+
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            with open_output(Path(folder, f"{name}.{self._format()}")) as file:
+                write_table(file, table, self._format(), self.history())
+
     def write_arrays(self, arrays: dict[str, Array]) -> None:
         """Write the run's NPZ, or list its arrays on a terminal."""
         import pandas as pd

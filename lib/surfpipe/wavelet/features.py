@@ -1,0 +1,150 @@
+"""The paper's feature vector K, on one grid of frequencies for all records that are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError, about, listing
+from surfpipe.io.records import Record
+from surfpipe.learn.parallel import map_jobs
+from surfpipe.wavelet import filters
+from surfpipe.wavelet.motions import Motion, combine, central_period
+from surfpipe.wavelet.transform import FilterBank
+
+LOWEST_CYCLES, HIGHEST_SHARE = 3.29542, 0.434124
+"""The default band runs from this many cycles a window to this share of the sampling rate."""
+MAX_WINDOWS = 1_000_000
+_CHUNK_SAMPLES = 1 << 17
+
+
+@dataclass(frozen=True)
+class Grid:
+    window: float = 40
+    """[s]"""
+    band: tuple[float, float] | None = None
+    """The lowest and highest frequency [Hz]."""
+    size: int = 256
+    wavelet: str = "morse"
+    morse: tuple[float, float] = (3, 60)
+
+    def settled(self, records: Sequence[Record]) -> Self:
+        """With the default band, if it has none: the widest that all `records` can show."""
+        if self.band or not records:
+            return self
+        return replace(self, band=(LOWEST_CYCLES / self.window, HIGHEST_SHARE * min(r.rate for r in records)))
+
+    @property
+    def frequencies(self) -> Array:
+        """[Hz], the highest first."""
+        low, high = self.band or (0, 0)
+        if not 0 < low < high:
+            raise DataError(
+                f"the band from {low:.4g} to {high:.4g} Hz is empty; check --band, --window and --rate"
+            )
+        return np.geomspace(high, low, self.size)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"k_{index:03d}" for index in range(self.size)]
+
+
+@dataclass(frozen=True)
+class Features:
+    motion: Motion
+    starts: Array
+    """Of the windows [s]."""
+    k: Array
+    """One row a window."""
+    response_period: float
+
+    @property
+    def period(self) -> float:
+        return self.motion.period or self.response_period
+
+    def table(self, grid: Grid, **extra: Any) -> pd.DataFrame:
+        labels = {
+            "source": self.motion.record.source,
+            "window": np.arange(len(self.k)),
+            "start_s": self.starts,
+            "period_s": self.period,
+            "f_max_hz": grid.frequencies[0],
+            "f_min_hz": grid.frequencies[-1],
+        }
+        return pd.concat([pd.DataFrame(labels | extra), pd.DataFrame(self.k, columns=grid.names)], axis=1)
+
+
+def extract(motion: Motion, grid: Grid, overlap: float = 0, jobs: int = 1) -> Features:
+    """The features of each window of a record. Windows share the fraction `overlap` with the next."""
+    record = motion.record
+    with about(record.source):
+        starts, k = feature_vectors(record, grid, overlap, jobs)
+        period, (high, low) = central_period(record), grid.frequencies[[0, -1]]
+        if not low <= 1 / period <= high:
+            raise DataError(
+                f"the response peaks at {1 / period:.3g} Hz, outside the band of {low:.3g} to {high:.3g} Hz; "
+                "lengthen --window or set --band"
+            )
+    return Features(motion, starts, k, period)
+
+
+def feature_vectors(record: Record, grid: Grid, overlap: float = 0, jobs: int = 1) -> tuple[Array, Array]:
+    """Each window's start [s] and its K (Eq. 7): the mean of |W| over time, over its maximum."""
+    samples = round(grid.window * record.rate)
+    if samples > len(record.time):
+        raise DataError(
+            f"the record lasts {np.ptp(record.time):.4g} s, less than one window; shorten --window"
+        )
+    if grid.frequencies[0] > record.rate / 2:
+        raise DataError(f"the band reaches {grid.frequencies[0]:.4g} Hz, above half the rate; lower --band")
+    step = max(round(samples * (1 - overlap)), 1)
+    windows = np.lib.stride_tricks.sliding_window_view(record.values, samples, axis=1)[:, ::step]
+    if windows.shape[1] > MAX_WINDOWS:
+        raise DataError(f"{windows.shape[1]:,} windows are more than {MAX_WINDOWS:,}; lower --overlap")
+    starts = record.time[::step][: windows.shape[1]]
+    _check_alive(record, windows, starts)
+    bank, chunk = _bank(grid, samples, record.rate), max(_CHUNK_SAMPLES // samples, 1)
+
+    def means(first: int) -> Array:
+        return bank.mean_magnitude(combine(record, windows[:, first : first + chunk]))
+
+    firsts = range(0, len(starts), chunk)
+    magnitude = np.vstack(list(map_jobs(means, firsts, jobs if len(firsts) > 8 else 1, "batch")))
+    return starts, magnitude / magnitude.max(axis=1, keepdims=True)
+
+
+@lru_cache(4)
+def _bank(grid: Grid, samples: int, rate: float) -> FilterBank:
+    wavelet = filters.morse(*grid.morse) if grid.wavelet == "morse" else filters.from_pywavelets(grid.wavelet)
+    return FilterBank(wavelet, grid.frequencies, samples, rate)
+
+
+def _check_alive(record: Record, windows: Array, starts: Array) -> None:
+    is_still = np.ptp(windows, axis=2) == 0
+    # A simulation leaves a motion that nothing excites at exactly zero.
+    dead = [
+        name
+        for name, still, values in zip(record.names, is_still, record.values, strict=True)
+        if still.all() and values.any()
+    ]
+    if dead or is_still.all():
+        raise DataError(f"{listing(dead or record.names)} never moves; leave it out with --channels")
+    if is_still.all(axis=0).any():
+        raise DataError(
+            f"nothing moves in the window from {starts[is_still.all(axis=0)][0]:.6g} s; use --start or --end"
+        )
+
+
+def planes(k: Array) -> dict[str, Array]:
+    """K and its projections. `black-low` is the high-frequency half of the black plane."""
+    black = np.minimum(k, 0.5)
+    return {
+        "total": k,
+        "black": black,
+        "white": np.maximum(k, 0.5),
+        "black-low": black[..., : k.shape[-1] // 2],
+    }

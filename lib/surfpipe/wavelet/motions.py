@@ -1,0 +1,136 @@
+"""Motion records: their channels, their wave period, and the one signal that stands for them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+from surfpipe.arrays import Array, runs
+from surfpipe.errors import DataError, about, listing
+from surfpipe.io import columns
+from surfpipe.io.records import Record, by_source, channels_of, to_record
+from surfpipe.quantities import slug
+from surfpipe.units import parse_unit, split_header
+
+TRANSLATIONS, ROTATIONS = ("surge", "sway", "heave"), ("roll", "pitch", "yaw")
+_OTHER_NAMES = {"x": "surge", "y": "sway", "z": "heave", "phi": "roll", "theta": "pitch", "psi": "yaw"}
+_LABELS = ("pair", "role", "period_s", "copy", "weight")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to take from each table."""
+
+    channels: Sequence[str] = ()
+    rate: float | None = None
+    start: float | None = None
+    end: float | None = None
+    wave: str | None = None
+    """The channel that shows the wave period."""
+    periods: Mapping[str, float] = field(default_factory=dict)
+    """The wave period of each source."""
+
+
+@dataclass(frozen=True)
+class Motion:
+    record: Record
+    period: float | None
+    """The wave period [s], if anything but the response tells it."""
+    pair: str | None = None
+    role: str | None = None
+
+
+def read_motions(frame: pd.DataFrame, name: str, selection: Selection) -> Iterator[Motion]:
+    """The records in a table, which is called `name` unless it has a `source` column."""
+    for source, rows in by_source(frame, name) if len(frame) else ():
+        with about(source):
+            headers = {label: header for label in _LABELS if (header := columns.find(rows, label))}
+            pair, role = (_label(rows, headers.get(label)) for label in ("pair", "role"))
+            signals = rows.drop(columns=headers.values())
+            period = selection.periods.get(source)
+            if period is None and selection.wave and columns.find(signals, selection.wave):
+                period = peak_period(
+                    _record(signals, source, [columns.require(signals, selection.wave)], selection)
+                )
+            if period is None and _label(rows, headers.get("period_s")):
+                period = float(columns.take(rows, "period_s").median())
+            yield Motion(
+                _record(signals, source, _motions(signals, selection), selection), period, pair, role
+            )
+
+
+def _label(rows: pd.DataFrame, header: str | None) -> str | None:
+    values = rows[header].dropna().unique() if header else ()
+    if len(values) > 1:
+        raise DataError(
+            f"column {header} changes within one record; tell records apart with a `source` column"
+        )
+    return str(values[0]) if len(values) else None
+
+
+def _record(rows: pd.DataFrame, source: str, channels: Sequence[str], selection: Selection) -> Record:
+    return to_record(rows, source, channels, selection.rate).between(selection.start, selection.end).regular()
+
+
+def motion_name(name: str) -> str | None:
+    """Which of the six motions a channel's name stands for, as in `Heave`, `roll_deg` or `PtfmSurge`."""
+    word, _, ending = slug(name).removeprefix("ptfm").partition("_")
+    word = _OTHER_NAMES.get(word, word)
+    return word if word in TRANSLATIONS + ROTATIONS and (not ending or parse_unit(ending)) else None
+
+
+def _motions(rows: pd.DataFrame, selection: Selection) -> list[str]:
+    channels = channels_of(rows, selection.channels)
+    if selection.channels:
+        return channels
+    channels = [
+        header for header in channels if not selection.wave or header != columns.find(rows, selection.wave)
+    ]
+    named = [header for header in channels if motion_name(split_header(header)[0])]
+    if not named and len(channels) > 1:
+        raise DataError(f"none of {listing(channels)} is named after a motion; pick some with --channels")
+    return named or channels
+
+
+def combine(record: Record, windows: Array) -> Array:
+    """Eq. 3 for `windows` (channel, window, sample): translations and rotations, each summed and scaled to (0, 1)."""
+    if len(windows) == 1:
+        return windows[0]
+    sums = np.zeros((2, *windows.shape[1:]))
+    for name, text, values in zip(record.names, record.units, windows, strict=True):
+        unit = parse_unit(text or slug(name).partition("_")[2])
+        is_rotation = bool(unit.dimension[3]) if unit else motion_name(name) in ROTATIONS
+        sums[int(is_rotation)] += values * (unit.factor if unit else 1)
+    span = np.ptp(sums, axis=2, keepdims=True)
+    return ((sums - sums.min(axis=2, keepdims=True)) / np.where(span > 0, span, 1)).sum(axis=0)
+
+
+def peak_period(record: Record) -> float:
+    """The period [s] at the spectrum's peak, steadied by Young's fourth-power weighting."""
+    energy, log_frequency, level = _bands(record)
+    return float(np.exp(-np.average(log_frequency, weights=energy * level**3)))
+
+
+def central_period(record: Record) -> float:
+    """The period [s] at the centre of the spectrum's main hump. Unlike the peak, it is steady if that has two tops."""
+    energy, log_frequency, level = _bands(record)
+    starts, ends = runs(level > 0.05)
+    hump = np.searchsorted(ends, level.argmax(), "right")
+    bands = slice(starts[hump], ends[hump])
+    return float(np.exp(-np.average(log_frequency[bands], weights=energy[bands])))
+
+
+def _bands(record: Record) -> tuple[Array, Array, Array]:
+    """For bands 4 % wide: their energy, its mean log frequency, and the smoothed energy over its maximum."""
+    signal = combine(record, record.values[:, None])[0]
+    if not np.ptp(signal):
+        raise DataError(f"{listing(record.names)} never moves; pick another channel")
+    taper = np.minimum(10 * np.hanning(len(signal)), 1)
+    power = np.abs(fft.rfft((signal - signal.mean()) * taper))[1:] ** 2
+    log_frequency = np.log(fft.rfftfreq(len(signal), 1 / record.rate)[1:])
+    band = ((log_frequency - log_frequency[0]) / 0.04).astype(int)
+    energy = np.bincount(band, power)
+    level = np.convolve(np.pad(energy, 3), np.hanning(9)[1:-1], "valid")
+    return energy, np.bincount(band, power * log_frequency) / (energy + 1e-300), level / level.max()

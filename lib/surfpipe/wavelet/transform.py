@@ -1,0 +1,57 @@
+"""The magnitude of the continuous wavelet transform, computed only as finely as it varies.
+
+A mirrored window's spectrum is its DCT-II, which is real. One filter keeps a narrow band of it. Moving that band
+to zero frequency leaves |W| as it is, so a short real FFT gives |W| on a coarse grid across the window.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import fft
+
+from surfpipe.arrays import Array
+from surfpipe.wavelet.filters import Filter
+
+_NEGLIGIBLE_GAIN = 2e-4
+_BATCH_SAMPLES = 1 << 18
+
+
+class FilterBank:
+    def __init__(self, wavelet: Filter, frequencies: Array, samples: int, rate: float) -> None:
+        """Filters that peak at `frequencies` [Hz], for windows of `samples` at `rate` [Hz]."""
+        self.scales, self.samples = len(frequencies), samples
+        ratios = np.geomspace(1e-3, 30, 2000)
+        low, high = ratios[wavelet(ratios) > _NEGLIGIBLE_GAIN][[0, -1]]
+        peaks = frequencies * 2 * samples / rate
+        firsts = np.maximum(low * peaks, 1).astype(int)
+        widths = np.minimum(high * peaks + 2, samples).astype(int) - firsts
+        # Lengths of 2ⁿ and 3 × 2ⁿ are quick, and few enough to batch the scales.
+        choices = np.sort(np.r_[2 ** np.arange(7, 32), 3 * 2 ** np.arange(6, 31)])
+        lengths = choices[np.searchsorted(choices, 2 * widths)]
+        self._groups = []
+        for length in np.unique(lengths):
+            scales = np.flatnonzero(lengths == length)
+            bins = firsts[scales, None] + np.arange(widths[scales].max())
+            gains = wavelet(bins / peaks[scales, None]) * (bins < samples) / (2 * samples)
+            self._groups.append(
+                (scales, int(length), np.minimum(bins, samples - 1), gains.astype(np.float32))
+            )
+
+    def _magnitudes(self, windows: Array) -> Iterator[tuple[slice, Array, Array]]:
+        """Some windows, some scales, and their |W| at equal steps from the window's start to its end."""
+        spectra = fft.dct((windows - windows.mean(axis=1, keepdims=True)).astype(np.float32))
+        for scales, length, bins, gains in self._groups:
+            batch = max(_BATCH_SAMPLES // (length * len(scales)), 1)
+            padded = np.zeros((min(batch, len(windows)), len(scales), length), np.float32)
+            for first in range(0, len(windows), batch):
+                bands = spectra[first : first + batch].take(bins, axis=1)
+                np.multiply(bands, gains, out=padded[: len(bands), :, : bins.shape[1]])
+                yield slice(first, first + batch), scales, np.abs(fft.rfft(padded[: len(bands)]))
+
+    def mean_magnitude(self, windows: Array) -> Array:
+        """|W| averaged over time: one row a window and one column a scale."""
+        means = np.empty((len(windows), self.scales))
+        for rows, scales, magnitude in self._magnitudes(windows):
+            ends = (magnitude[..., 0] + magnitude[..., -1]) / 2
+            means[rows, scales] = (magnitude.sum(axis=-1) - ends) / (magnitude.shape[-1] - 1)
+        return means

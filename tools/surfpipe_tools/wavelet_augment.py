@@ -1,0 +1,193 @@
+"""wavelet-augment: simulations with the wavelet features of measurements."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from surfpipe.errors import DataError
+from surfpipe.wavelet.schema import AUGMENTED, FEATURES, PERIODS, RECORDS, SCORES
+from surfpipe_tools.shell import options
+from surfpipe_tools.shell.run import Run, source_names
+from surfpipe_tools.shell.tool import Tool
+
+if TYPE_CHECKING:
+    from surfpipe.wavelet.augment import Pair
+    from surfpipe.wavelet.features import Grid
+    from surfpipe.wavelet.motions import Motion
+
+cli = Tool("wavelet-augment", "Give simulated motions the wavelet features that measured ones have.")
+_GRID = ("window", "band", "size", "wavelet", "morse")
+
+pair_option = click.option(
+    "--pair",
+    type=options.FILE,
+    nargs=2,
+    multiple=True,
+    metavar="EXP SIM",
+    help="An experiment and its simulation.",
+)
+record_options = options.together(
+    options.files,
+    options.channels,
+    options.rate,
+    options.span,
+    click.option("--periods", type=options.FILE, help="A table of wave periods: source, period_s."),
+    click.option("--wave", metavar="CHANNEL", help="The channel to take the wave period from."),
+    click.option("--window", type=options.DURATION, help="The length of a window.  [default: 40s]"),
+    click.option(
+        "--overlap",
+        type=click.FloatRange(0, 1, max_open=True),
+        default=0,
+        metavar="SHARE",
+        help="How much of a window the next one repeats, from 0 to below 1.",
+    ),
+    click.option(
+        "--band", type=options.POSITIVE, nargs=2, metavar="FMIN FMAX", help="In Hz.  [default: the widest]"
+    ),
+    click.option(
+        "--size", type=click.IntRange(2, 1000), metavar="N", help="Frequencies in the band.  [default: 256]"
+    ),
+    click.option(
+        "--wavelet", metavar="NAME", help="morse, or a continuous PyWavelets name.  [default: morse]"
+    ),
+    click.option(
+        "--morse", type=click.FloatRange(1, 1000), nargs=2, metavar="GAMMA P2", help="[default: 3 60]"
+    ),
+    options.reading,
+    options.jobs,
+)
+
+
+def _read(run: Run, given: dict[str, Any]) -> tuple[list[Motion], Grid]:
+    """Every record that the files and --pair hold, and the grid that the options ask for."""
+    pairs = given.get("pair", ())
+    files = given["files"] if pairs and not given.get("needs_files") else run.inputs(given["files"])
+    from surfpipe.io.columns import conform
+    from surfpipe.wavelet.features import Grid
+    from surfpipe.wavelet.motions import Selection, read_motions
+
+    listed = (
+        conform(run.read(given["periods"], names=()), PERIODS).dropna().to_numpy() if given["periods"] else ()
+    )
+    selection = Selection(
+        **{field.name: given[field.name] for field in fields(Selection)} | {"periods": dict(listed)}
+    )
+    names = source_names([*files, *(path for pair in pairs for path in pair)])
+    read = {path: list(read_motions(run.read(path), name, selection)) for path, name in names.items()}
+    motions = [motion for path in files for motion in read[path]]
+    for number, pair in enumerate(pairs, 1):
+        for role, path in zip(("experiment", "simulation"), pair, strict=True):
+            motions += [replace(motion, pair=f"{number} ({pair[0]})", role=role) for motion in read[path]]
+    return motions, Grid(**{name: given[name] for name in _GRID if given[name] is not None})
+
+
+def _sorted(motions: list[Motion], given: dict[str, Any]) -> tuple[list[Pair], list[Motion]]:
+    from surfpipe.wavelet.augment import check_comparable, sort_motions
+
+    pairs, targets = sort_motions(motions)
+    check_comparable(pairs, targets, needs_periods=bool(given["periods"] or given["wave"]))
+    return pairs, targets
+
+
+@cli.verb(
+    ["wavelet-augment demo | wavelet-augment", "wavelet-augment demo | wavelet-augment --series --copies 2"],
+    default=True,
+    reads=RECORDS,
+    writes=AUGMENTED,
+)
+@pair_option
+@click.option("--model", type=options.FILE, help="What `fit` made from pairs, in place of them.")
+@click.option("--copies", type=click.IntRange(1, 10_000), metavar="N", help="Draw this many varied versions.")
+@click.option(
+    "--series", is_flag=True, help="Write time series: source, copy, weight, time_s and the channels."
+)
+@record_options
+@options.table_output
+@options.seed
+def apply(run: Run, model: str | None, copies: int | None, series: bool, **given: Any) -> None:
+    """Add to simulations what nearby experiments have over their own simulations.
+
+    The residual is interpolated between the pairs on either side in wave period, and fades where none is near.
+    """
+    if model and (given["pair"] or any(given[name] for name in _GRID)):
+        raise click.UsageError("--model brings its own pairs, window, band and wavelet.")
+    motions, grid = _read(run, given | {"needs_files": True})
+    from surfpipe.wavelet import augment
+    from surfpipe.wavelet.features import extract
+
+    pairs, targets = _sorted(motions, given)
+    if model:
+        donors, targets = augment.from_model(run.model(model), targets)
+    elif motions:
+        donors = augment.learn(
+            pairs, grid.settled([motion.record for motion in motions]), given["overlap"], run.jobs
+        )
+    else:
+        donors = augment.Donors(grid, [])
+    if pairs and not targets:
+        raise DataError("every record belongs to a pair; give a simulation to augment")
+    simulated = [extract(target, donors.grid, given["overlap"], run.jobs) for target in targets]
+    make = augment.augmented_series if series else augment.augmented_features
+    run.write(make(donors, simulated, copies or 0, run.seed))
+
+
+@cli.verb(["wavelet-augment demo | wavelet-augment features --size 32"], reads=RECORDS, writes=FEATURES)
+@record_options
+@options.table_output
+def features(run: Run, **given: Any) -> None:
+    """Write each window's feature vector, k_000 to k_255, high frequency first."""
+    motions, grid = _read(run, given)
+    from surfpipe.io.tables import stack
+    from surfpipe.wavelet.features import extract
+
+    grid = grid.settled([motion.record for motion in motions])
+    tables = [extract(motion, grid, given["overlap"], run.jobs).table(grid) for motion in motions]
+    run.write(FEATURES.frame(stack(tables) if tables else ()))
+
+
+@cli.verb(["wavelet-augment demo | wavelet-augment fit -o basin.npz"], reads=RECORDS)
+@pair_option
+@record_options
+@options.npz_output
+def fit(run: Run, **given: Any) -> None:
+    """Save each pair's residual, spread and period as a model for `apply --model`."""
+    motions, grid = _read(run, given)
+    from surfpipe.wavelet import augment
+
+    pairs, _ = _sorted(motions, given)
+    run.train(lambda: augment.to_model(augment.learn(pairs, grid, given["overlap"], run.jobs), pairs))
+
+
+@cli.verb(["wavelet-augment demo | wavelet-augment score"], reads=RECORDS, writes=SCORES)
+@pair_option
+@click.option("--each", is_flag=True, help="Score every donor on every target.")
+@record_options
+@options.table_output
+def score(run: Run, each: bool, **given: Any) -> None:
+    """Leave each pair out, and see how near the others bring its simulation to its experiment."""
+    motions, grid = _read(run, given)
+    from surfpipe.wavelet import augment
+
+    pairs, _ = _sorted(motions, given)
+    if len(pairs) == 1:
+        raise DataError("one pair leaves none to learn from; give --pair twice or more")
+    run.write(augment.scores(augment.learn(pairs, grid, given["overlap"], run.jobs), each))
+
+
+@cli.verb(["wavelet-augment demo --out-dir basin --to csv"], writes=RECORDS)
+@click.option("--out-dir", type=click.Path(file_okay=False), help="Write one file a record into this folder.")
+@options.table_output
+@options.seed
+def demo(run: Run, out_dir: str | None) -> None:
+    """Write synthetic heave: pairs at 1.4 s and 1.8 s, and a simulation at 1.6 s."""
+    from surfpipe.wavelet.synthetic import campaign
+
+    table = campaign(run.seed)
+    if out_dir:
+        records = table.drop(columns=["source", "pair", "role"]).groupby(table["source"])
+        run.write_folder(out_dir, dict(iter(records)))
+    else:
+        run.write(table)
