@@ -11,7 +11,7 @@ class DataError(ValueError):
 
     def __str__(self) -> str:
         message = super().__str__()
-        return f"{self.source}: {message}" if self.source else message
+        return f"{'stdin' if self.source == '-' else self.source}: {message}" if self.source else message
 
 
 @contextmanager

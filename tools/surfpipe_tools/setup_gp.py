@@ -4,20 +4,12 @@ from typing import Any
 
 import click
 
-from surfpipe.errors import DataError, listing
 from surfpipe.wavesetup.schema import DEFAULT_FUNCTIONS, FRONT, FUNCTIONS, MEASUREMENTS, SPLIT
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
 cli = Tool("setup-gp", "Find dimensionally consistent formulas for wave setup, or any other quantity.")
-
-
-def _functions(text: str) -> tuple[str, ...]:
-    names = tuple(name.strip().lower() for name in text.split(","))
-    if unknown := [name for name in names if name not in FUNCTIONS]:
-        raise DataError(f"{listing(unknown)} is not among {listing(FUNCTIONS)}")
-    return names
 
 
 @cli.verb(
@@ -39,7 +31,7 @@ def _functions(text: str) -> tuple[str, ...]:
 @click.option("--group", metavar="COLUMN", help="Validate by leaving out whole groups, such as experiments.")
 @click.option(
     "--functions",
-    type=options.Parsed("a,b,...", _functions),
+    type=options.some_of(FUNCTIONS),
     default=",".join(DEFAULT_FUNCTIONS),
     help=f"The operations to use, of {', '.join(FUNCTIONS)}.  [default: all but sin and cos]",
 )

@@ -139,7 +139,7 @@ def _read_fort61(text: str, options: ReadOptions) -> pd.DataFrame:
     if len(values) % (2 * stations + 2):
         raise DataError("this fort.61 ends inside a record; is the model still running?")
     records = values.reshape(-1, stations + 1, 2)
-    times = parse_time(options.origin, "--origin", options.tz) + pd.to_timedelta(records[:, 0, 0], unit="s")
+    times = parse_time(options.origin, options.tz) + pd.to_timedelta(records[:, 0, 0], unit="s")
     levels = pd.DataFrame({"water_level_m": records[:, 1:, 1].ravel()}).replace(_ADCIRC_DRY, np.nan)
     return _widen(pd.Series(times.repeat(stations)), levels, options)
 

@@ -36,7 +36,7 @@ def cut_short(kind: str) -> DataError:
 @contextmanager
 def open_source(path: str | Path) -> Iterator[Source]:
     """Open `path`, or stdin for `-`, undoing gzip. Errors raised while it is open name it."""
-    with about("stdin" if path == STDIN else str(path)), ExitStack() as stack:
+    with about(str(path)), ExitStack() as stack:
         try:
             file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
         except OSError as error:

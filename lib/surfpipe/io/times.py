@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import tzinfo
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
@@ -72,21 +73,20 @@ def localize(times: pd.Series, tz: str | None) -> pd.Series:
         ) from error
 
 
-def parse_time(text: str, option: str, tz: str | None = None) -> pd.Timestamp:
-    """The value of an option such as `--start` as a timestamp."""
+def parse_time(text: str, tz: str | None = None) -> pd.Timestamp:
     try:
         return parse_times(pd.Series([text]), tz).iloc[0]
     except DataError as error:
-        raise DataError(f"{option} {text!r} is not a clear time; write it like 2024-10-20T06:00") from error
+        raise DataError(f"{text!r} is not a clear time; write it like 2024-10-20T06:00") from error
 
 
-def on_axis(moment: pd.Timestamp, times: pd.Series) -> pd.Timestamp:
-    """`moment` as comparable with `times`: without a zone of its own, it is read in theirs."""
+def on_axis(moment: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:
+    """`moment` as comparable with a table's times in `zone`. Without a zone of its own, it is read in theirs."""
     if moment.tz is None:
-        return moment.tz_localize(times.dt.tz)
-    if times.dt.tz is None:
+        return moment.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    if zone is None:
         raise DataError(f"{moment} has a zone and the table's times have none; give theirs with --tz")
-    return moment.tz_convert(times.dt.tz)
+    return moment
 
 
 def _plain_headers(frame: pd.DataFrame) -> dict[str, str]:

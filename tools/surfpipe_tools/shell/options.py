@@ -6,7 +6,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -56,9 +56,32 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, column
 
 
+def _time(text: str) -> Any:
+    from surfpipe.io.times import parse_time
+
+    return parse_time(text)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+
+
+def some_of(choices: Sequence[str]) -> Parsed:
+    """One or more of `choices`, with commas between."""
+
+    def parse(text: str) -> tuple[str, ...]:
+        names = _names(text.lower())
+        if not names or not set(names) <= set(choices):
+            raise DataError(f"choose from {', '.join(choices)}")
+        return names
+
+    return Parsed("a,b,...", parse)
+
+
+TIME = Parsed("time", _time)
 POSITIVE = Parsed("number", _positive)
 DURATION = Parsed("duration", parse_duration)
-NAMES = Parsed("a,b,...", lambda text: tuple(name.strip() for name in text.split(",") if name.strip()))
+NAMES = Parsed("a,b,...", _names)
 ZONE = Parsed("zone", _zone)
 
 
@@ -142,6 +165,7 @@ def _cores() -> int:
 
 files = click.argument("files", nargs=-1, type=FILE, metavar="[FILE...]")
 model_file = click.argument("model", required=False, type=FILE)
+model = click.option("--model", type=FILE, required=True, help="The model that `fit` made, or - for stdin.")
 verbosity = together(
     _shared("-q", "--quiet", is_flag=True, callback=_set_verbosity, help="Show errors only."),
     _shared("-v", "--verbose", is_flag=True, callback=_set_verbosity, help="Show detail, and tracebacks."),

@@ -104,7 +104,7 @@ class Run:
         error = self._unmet_rename() or error
         if len(self._histories) == 1:
             (path,) = self._histories
-            error.source = error.source or ("stdin" if path == STDIN else path)
+            error.source = error.source or path
         return error
 
     def _unmet_rename(self) -> DataError | None:
@@ -198,7 +198,7 @@ class Run:
         names = source_names(paths)
 
         def attempt(path: str) -> pd.DataFrame:
-            with about("stdin" if path == STDIN else path):
+            with about(path):
                 return work(path, names[path])
 
         if self.shared.get("out_dir"):

@@ -1,0 +1,118 @@
+"""From labels and forcing to one row a bin."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.errors import DataError
+from surfpipe.io.times import on_axis
+from surfpipe.overtopping import forcing
+from surfpipe.overtopping.clock import bin_edges, common_zone, to_seconds, to_times
+from surfpipe.overtopping.labels import Labels
+from surfpipe.overtopping.schema import BINS
+from surfpipe.overtopping.spans import Spans
+
+log = logging.getLogger(__name__)
+DEFAULT_STEP = 1200
+
+
+@dataclass(frozen=True)
+class Settings:
+    step: float | None = None
+    """[s]. By default the forcing's."""
+    start: pd.Timestamp | None = None
+    end: pd.Timestamp | None = None
+    unlisted: str | None = None
+    """`dry` or `unobserved`. By default intervals leave the rest dry, and seconds leave it unobserved."""
+    min_coverage: float = 0.5
+    storm_gap: float = 12 * 3600
+
+
+def bin_labels(
+    labels: Labels,
+    tables: Mapping[str, pd.DataFrame],
+    settings: Settings,
+    corrections: Labels | None = None,
+    unusable: Labels | None = None,
+) -> pd.DataFrame:
+    """A table of `BINS`, followed by the forcing in `tables` and beside the labels."""
+    if not labels.listed:
+        return BINS.frame()
+    tables = {source: table for source, table in tables.items() if len(table)}
+    given = {"the labels": labels, "--corrections": corrections, "--unusable": unusable}
+    zone = common_zone(
+        {f"{name} with --tz": each.zone for name, each in given.items() if each and each.listed}
+        | {f"{source} with --forcing-tz": table["time"].dt.tz for source, table in tables.items()}
+    )
+    step = settings.step or forcing.coarsest_step(tables) or DEFAULT_STEP
+    if step % 1:
+        raise DataError(f"--step {step:g}s is not a whole number of seconds")
+    is_rest_dry = _is_rest_dry(labels, settings.unlisted)
+    first, end = _extent(labels, tables, settings, is_rest_dry, int(step))
+    whole, edges = Spans.between(first, end), bin_edges(first, end - 1, int(step), zone)
+
+    wet, observed = labels.wet, labels.observed | (whole - labels.listed) if is_rest_dry else labels.observed
+    if corrections:
+        wet, observed = (
+            (wet - corrections.listed) | corrections.wet,
+            (observed - corrections.listed) | corrections.observed,
+        )
+    observed = (observed - unusable.listed if unusable else observed) & whole
+    wet &= observed
+
+    observed_s, wet_s = observed.seconds_in(edges), wet.seconds_in(edges)
+    wet_s = np.where((observed_s >= settings.min_coverage * step) & (observed_s > 0), wet_s, np.nan)
+    if np.isnan(wet_s).all():
+        log.warning(
+            "no bin is observed for long enough to have labels; see --unlisted, --min-coverage and --step"
+        )
+    storm = wet.bridged(settings.storm_gap).first_overlap(edges[:-1], edges[1:])
+    table = {
+        "time": to_times(edges[:-1], zone),
+        "observed_s": observed_s,
+        "overtopping_s": wet_s,
+        "overtopped": np.sign(wet_s),
+        "severity": wet_s / observed_s.clip(1),
+        "storm": np.where(storm < 0, np.nan, storm + 1),
+    }
+    beside = {"labels": labels.forcing} if labels.forcing.shape[1] > 1 else {}
+    return BINS.frame(table).join(forcing.on_bins({**beside, **tables}, edges))
+
+
+def _is_rest_dry(labels: Labels, unlisted: str | None) -> bool:
+    if unlisted is None and not labels.are_intervals and labels.wet and not labels.listed - labels.wet:
+        raise DataError(
+            "every listed second is overtopping; say what the rest are with --unlisted dry or unobserved"
+        )
+    return unlisted == "dry" if unlisted else labels.are_intervals
+
+
+def _extent(
+    labels: Labels, tables: Mapping[str, pd.DataFrame], settings: Settings, is_rest_dry: bool, step: int
+) -> tuple[int, int]:
+    """The first second to bin, and the one after the last."""
+    first, end = labels.listed.starts[0], labels.listed.ends[-1]
+    if tables:
+        seconds = np.concatenate([to_seconds(table["time"]) for table in tables.values()])
+        forced = bin_edges(seconds.min(), seconds.max(), step, labels.zone)[[0, -1]]
+        if forced[0] >= end or forced[1] <= first:
+            spans = (
+                " to ".join(map(str, to_times(np.array(span), labels.zone)))
+                for span in ((first, end), forced)
+            )
+            raise DataError("the labels ({}) and the forcing ({}) don't overlap in time".format(*spans))
+        # Labels that list dry time say for themselves how long the watch was.
+        if is_rest_dry and not labels.observed - labels.wet:
+            first, end = forced
+    elif is_rest_dry and not labels.observed - labels.wet:
+        first, end = bin_edges(first, end - 1, step, labels.zone)[[0, -1]]
+    first, end = (
+        int(on_axis(moment, labels.zone).timestamp()) if moment is not None else int(default)
+        for moment, default in ((settings.start, first), (settings.end, end))
+    )
+    if end <= first:
+        raise DataError("no time is left between --start and --end")
+    return first, end

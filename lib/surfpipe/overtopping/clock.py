@@ -1,0 +1,60 @@
+"""Timestamps as whole seconds, and bins that are aligned to the clock."""
+
+from collections.abc import Mapping
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError
+from surfpipe.io import columns
+from surfpipe.io.times import clock_column, parse_times
+
+MAX_BINS = 20_000_000
+
+
+def times_of(frame: pd.DataFrame) -> pd.Series:
+    """The timestamp of every row."""
+    header = clock_column(frame) or columns.require(frame, "time")
+    times = parse_times(frame[header])
+    columns.refuse(frame[header], times.isna(), "is not a time; fill it in or remove the row")
+    return times
+
+
+def to_seconds(times: pd.Series) -> Array:
+    """Seconds since 1970, rounded down."""
+    return times.values.astype("datetime64[s]").view(np.int64)
+
+
+def to_times(seconds: Array, zone: tzinfo | None) -> pd.DatetimeIndex:
+    times = pd.to_datetime(seconds, unit="s").as_unit("us")
+    return times.tz_localize("UTC").tz_convert(zone) if zone else times
+
+
+def common_zone(zones: Mapping[str, tzinfo | None]) -> tzinfo | None:
+    """The first of the zones, which are keyed by the option that would supply each. All or none must have one."""
+    unzoned = [option for option, zone in zones.items() if zone is None]
+    if 0 < len(unzoned) < len(zones):
+        raise DataError(f"some times have a zone and some don't; give the zone of {unzoned[0]}")
+    return next(iter(zones.values()))
+
+
+def usual_step(seconds: Array) -> int | None:
+    """The commonest time between rows [s], to the nearest minute if it jitters around one."""
+    steps = np.diff(np.unique(seconds))
+    if not len(steps):
+        return None
+    values, counts = np.unique(np.where(steps > 150, np.round(steps / 60) * 60, steps), return_counts=True)
+    return int(values[counts.argmax()])
+
+
+def bin_edges(first: int, last: int, step: int, zone: tzinfo | None) -> Array:
+    """The edges of the bins that hold the seconds `first` to `last`."""
+    if (last - first) // step > MAX_BINS:
+        raise DataError(
+            f"{(last - first) // step:,} bins are more than {MAX_BINS:,}; check the times, or raise --step"
+        )
+    offset = to_times(np.array([first]), zone)[0].utcoffset()
+    start = first - (first + (int(offset.total_seconds()) if offset else 0)) % step
+    return np.arange(start, last + step + 1, step)

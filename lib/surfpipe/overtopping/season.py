@@ -1,0 +1,109 @@
+"""A table of bins as a learning problem: even steps, a target window a row, and storms."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError, listing
+from surfpipe.io import columns
+from surfpipe.overtopping import predictors
+from surfpipe.overtopping.clock import MAX_BINS, times_of, to_seconds, usual_step
+from surfpipe.overtopping.forcing import standard_columns
+from surfpipe.overtopping.spans import Spans
+from surfpipe.quantities import unit_of
+
+log = logging.getLogger(__name__)
+STORM_GAP = 12 * 3600
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """What a row sees and what it is about, in steps of `step` seconds."""
+
+    step: int
+    history: int
+    lead: int
+    window: int
+    use_forecast: bool
+
+    @property
+    def gap(self) -> int:
+        """Rows this far apart share neither forcing nor labels."""
+        return self.history + self.lead + self.window
+
+    def predictors(self, forcing: pd.DataFrame, main: list[str]) -> predictors.Predictors:
+        if not self.use_forecast:
+            return predictors.build(forcing, main, self.history)
+        built = predictors.build(forcing, main, self.history + self.window - 1)
+        return built._replace(table=built.table.shift(1 - self.lead - self.window))
+
+
+@dataclass(frozen=True)
+class Season:
+    """One row a step, with nulls where the table has a gap."""
+
+    seconds: Array
+    zone: tzinfo | None
+    step: int
+    labels: Array
+    forcing: pd.DataFrame
+
+    def target(self, horizon: Horizon) -> Array:
+        """1 if any bin of the row's window is wet, 0 if all are dry, and NaN otherwise."""
+        ahead = pd.Series(np.r_[self.labels, np.full(horizon.lead + horizon.window, np.nan)]).rolling(
+            horizon.window, 1
+        )
+        known = np.where(ahead.max() == 1, 1, np.where(ahead.count() == horizon.window, 0, np.nan))
+        return known[horizon.lead + horizon.window - 1 :][: len(self.labels)]
+
+    def storms(self, target: Array) -> Spans:
+        """In row numbers."""
+        wet = np.flatnonzero(target == 1)
+        return Spans.of(wet, wet + 1, STORM_GAP / self.step)
+
+
+def read_season(frame: pd.DataFrame, target: str) -> Season:
+    times = times_of(frame)
+    seconds = to_seconds(times)
+    step = usual_step(seconds)
+    if step is None:
+        raise DataError(f"{len(frame)} rows are too few to train on")
+    rows = np.round((seconds - seconds.min()) / step).astype(int)
+    columns.refuse(times, pd.Series(rows).duplicated(), "repeats a bin; bin the table with otop-label first")
+    if rows.max() > MAX_BINS:
+        raise DataError(
+            f"the times span more than {MAX_BINS:,} steps of {step} s; check the first and the last"
+        )
+    labels = columns.take(frame, target, "bool").astype(float)
+    table = standard_columns(frame.drop(columns=columns.require(frame, target))).assign(_label=labels)
+    table = table.set_axis(rows).reindex(range(rows.max() + 1))
+    labels = table.pop("_label").to_numpy()
+    return Season(seconds.min() + step * np.arange(len(table)), times.dt.tz, step, labels, table)
+
+
+def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -> list[str]:
+    """The `wanted` columns; or else all that vary, less those that look like labels or like row numbers."""
+    if wanted:
+        return [
+            name
+            for word in wanted
+            for name in columns.matching(forcing, [columns.find(forcing, word) or word])
+        ]
+    names = []
+    for name, column in forcing.items():
+        # A count, volume or flag that comes from the labels is zero or empty whenever the crest is dry.
+        is_label = column[labels == 0].value_counts(normalize=True, dropna=False).max() > 0.95
+        is_known = unit_of(name) is not None
+        if column.nunique() > 1 and (is_known or not (is_label or column.dropna().is_monotonic_increasing)):
+            names.append(name)
+    log.info("inputs: %s", ", ".join(names))
+    if not names:
+        raise DataError(
+            f"no forcing to learn from{' in ' * bool(len(forcing.columns))}{listing(forcing)}; add it with otop-label --forcing"
+        )
+    return names
