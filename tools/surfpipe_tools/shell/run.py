@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from surfpipe.io.models import Model
 
 FORMATS = ("parquet", "npz", "csv", "jsonl")
-T = TypeVar("T", bound="pd.DataFrame | Model")
 log = logging.getLogger("surfpipe")
 
 
@@ -72,19 +71,20 @@ class Run:
             raise click.exceptions.NoArgsIsHelpError(context.find_root() if is_default else context)
         return files or [STDIN]
 
-    def note(self, path: str, content: T) -> T:
-        """Add what was read from `path` to this run's history."""
-        if hasattr(content, "attrs"):
-            self._renamed = {*(self._renamed or ()), *content.attrs.pop("renamed")}
-            self._histories[path] = content.attrs.pop("history")
-        else:
-            self._histories[path] = content.history
-        return content
+    def note(self, path: str, history: list[dict[str, Any]]) -> None:
+        """Record that `path`, with this history, was read."""
+        self._histories[path] = history
+
+    def adopt(self, path: str, frame: pd.DataFrame) -> pd.DataFrame:
+        """Record a table that was read from `path`."""
+        self._renamed = {*(self._renamed or ()), *frame.attrs.pop("renamed")}
+        self.note(path, frame.attrs.pop("history"))
+        return frame
 
     def read(self, path: str, **overrides: Any) -> pd.DataFrame:
         from surfpipe.io.tables import read_table
 
-        return self.note(path, read_table(path, replace(self.read_options, **overrides)))
+        return self.adopt(path, read_table(path, replace(self.read_options, **overrides)))
 
     def table(self, files: Sequence[str]) -> pd.DataFrame:
         """The tables in `files`, stacked."""
@@ -97,7 +97,9 @@ class Run:
         (path,) = self.inputs([path] if path else [])
         from surfpipe.io.models import read_model
 
-        return self.note(path, read_model(path, self.tool))
+        model = read_model(path, self.tool)
+        self.note(path, model.history)
+        return model
 
     def explain(self, error: DataError) -> DataError:
         """`error` with the file that it must be about, or the mistyped --col that must have caused it."""

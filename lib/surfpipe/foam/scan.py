@@ -1,0 +1,131 @@
+"""From frames to one row a patch of foam."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError
+from surfpipe.foam.brightness import FRESH, OLD, Brightness, Looks
+from surfpipe.foam.clusters import KIND, find_clusters
+from surfpipe.foam.ellipses import enclosing_ellipses
+from surfpipe.foam.region import view_mask
+from surfpipe.foam.schema import PATCHES
+from surfpipe.io.video import Frame
+
+log = logging.getLogger(__name__)
+_OPENING_S, _OPENING_BYTES, _OPENING_SAMPLES = 20, 300 << 20, 14
+_LONGEST_REPEAT_S = 0.55
+_MEASURED = ["frame", "time_s", "x_px", "y_px", "major_px", "minor_px", "angle_deg", "area_px", "p_active"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    threshold: str | float = "auto"
+    """`auto` for a step above the background, `local` for the paper's, or a fixed grey level."""
+    eps: float = 5
+    min_pixels: int = 10
+    region: Array | None = None
+    pixel_size: float | None = None
+    """[m]"""
+
+
+def scan(frames: Iterable[Frame], source: str, settings: Settings) -> pd.DataFrame:
+    """A table of `PATCHES`. Foam that has just turned bright is a patch apart from the trail that it touches."""
+    opening, everything = _read_ahead(iter(frames))
+    view = view_mask(settings.region, opening[0].shape)
+    brightness = Brightness(opening, view)
+    log.info("%s: foam is %.0f grey levels above the background", source, brightness.thresholds.foam)
+    del opening
+    found, times, patches = [], [], np.empty((0, 7))
+    for frame, step in _with_steps(everything):
+        if step is not None:
+            patches = _patches(np.ascontiguousarray(frame.grey), step, brightness, view, settings)
+        found.append(np.column_stack([np.tile([frame.number, frame.time], (len(patches), 1)), patches]))
+        times.append(frame.time)
+    table = pd.DataFrame(np.vstack(found), columns=_MEASURED)
+    table = table.assign(active=table["p_active"] >= 0.5).reindex(range(max(len(table), 1)))
+    table = table.assign(
+        source=source, record_s=np.ptp(times) + np.median(np.diff(times)), view_area_px=view.sum()
+    )
+    return PATCHES.frame(_in_metres(table, settings.pixel_size) if settings.pixel_size else table)
+
+
+def _read_ahead(frames: Iterator[Frame]) -> tuple[list[Array], Iterator[Frame]]:
+    """Pictures from across the first seconds, which show the background; and all the frames."""
+    held: deque[Frame] = deque()
+    for frame in frames:
+        held.append(frame)
+        if len(held) > 2 and (
+            frame.time - held[0].time > _OPENING_S or len(held) * frame.grey.size > _OPENING_BYTES
+        ):
+            break
+    if len(held) < 2:
+        raise DataError("one frame cannot show which foam is active; give footage")
+
+    def replay() -> Iterator[Frame]:
+        while held:
+            yield held.popleft()
+        yield from frames
+
+    picks = np.unique(np.linspace(0, len(held) - 1, _OPENING_SAMPLES).round().astype(int))
+    return [held[pick].grey for pick in picks], replay()
+
+
+def _with_steps(frames: Iterator[Frame]) -> Iterator[tuple[Frame, float | None]]:
+    """Each frame with the time since the last new picture, or None if it only repeats that picture."""
+    last, last_time, changes = None, 0.0, deque([0.0], maxlen=9)
+    for frame in frames:
+        sample = frame.grey[::8, ::8].astype(np.int16)
+        changes.append(0.0 if last is None else float(np.abs(sample - last).mean()))
+        # Compression makes a repeat differ a little, but far less than its neighbours do.
+        if changes[-1] < 0.35 * median(changes) and frame.time - last_time < _LONGEST_REPEAT_S:
+            yield frame, None
+        else:
+            yield frame, 0.0 if last is None else frame.time - last_time
+            last, last_time = sample, frame.time
+
+
+def _patches(picture: Array, step: float, brightness: Brightness, view: Array, settings: Settings) -> Array:
+    kinds = brightness.classify(picture, step)
+    if settings.threshold != "auto":
+        kinds = np.maximum(kinds, OLD) * (view & _is_bright(picture, settings.threshold))
+    runs, bounds = find_clusters(kinds, settings.eps, settings.min_pixels)
+    looks = brightness.measure(picture, step, runs, bounds)
+    score = activity(runs[bounds[:-1], KIND] == FRESH, looks, settings.min_pixels)
+    patches = np.column_stack([enclosing_ellipses(runs, bounds), looks.area, score])
+    # Where someone dark has walked off the sand, or a bush has swayed, what shows is no brighter than what is beside it.
+    return patches[looks.contrast > 0.5] if settings.threshold == "auto" else patches
+
+
+def _is_bright(picture: Array, threshold: str | float) -> Array:
+    if threshold != "local":
+        return picture > float(threshold)
+    import cv2
+
+    return cv2.adaptiveThreshold(picture, 1, cv2.ADAPTIVE_THRESH_GAUSSIAN_C, cv2.THRESH_BINARY, 11, -2)
+
+
+def activity(is_fresh: Array, looks: Looks, min_pixels: int) -> Array:
+    """A score that passes 0.5 where a fresh patch has risen steeply and is still gaining.
+
+    Drifting foam and swash have fresh edges too, but dim ones. A breaker that has ended is fresh, but fades. Lace
+    and glint flicker in specks, so the smaller a patch, the more it must have risen.
+    """
+    needed = 1 + 3 * min_pixels / looks.area
+    evidence = np.min(
+        [5 * (looks.rise - needed), 5 * (looks.contrast - 1), 6 * (looks.brightening - 0.25)], axis=0
+    )
+    return 1 / (1 + np.exp(-np.where(is_fresh, evidence, np.minimum(evidence, 0) - 3).clip(-30, 30)))
+
+
+def _in_metres(table: pd.DataFrame, pixel_size: float) -> pd.DataFrame:
+    lengths = {f"{name}_m": table[f"{name}_px"] * pixel_size for name in ("x", "y", "major", "minor")}
+    return table.assign(
+        **lengths, **{f"{name}_m2": table[f"{name}_px"] * pixel_size**2 for name in ("area", "view_area")}
+    )

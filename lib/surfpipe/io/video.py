@@ -1,0 +1,195 @@
+"""Footage as grey frames with their times: a video, a folder of pictures, or an NPZ of `frames`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError, about
+from surfpipe.io.npz import read_npz
+from surfpipe.io.source import cut_short, open_source
+
+MAX_PIXELS = 100_000_000
+_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".webp")
+_NO_RATE = "its frame rate is unknown; give --fps"
+
+
+class Frame(NamedTuple):
+    number: int
+    """From 0 at the start of the file."""
+    time: float
+    """Seconds since the first frame."""
+    grey: Array
+    """uint8, (height, width)."""
+
+
+@dataclass
+class Footage:
+    frames: Iterable[Frame]
+    total: int | None
+    source: str | None = None
+    """The name that the file gives itself."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+@contextmanager
+def open_footage(
+    path: str | Path,
+    fps: float | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    threads: int = 1,
+) -> Iterator[Footage]:
+    """The frames from `start` to before `end` [s]. `fps` replaces their own timestamps."""
+    if Path(path).is_dir():
+        with about(str(path)):
+            yield _checked(_folder(Path(path)), fps, start, end)
+        return
+    with open_source(path) as source:
+        if source.format == "npz":
+            yield _checked(_arrays(source.file), fps, start, end)
+        else:
+            with _video(source.file, threads) as footage:
+                yield _checked(footage, fps, start, end)
+
+
+def _checked(footage: Footage, fps: float | None, start: float | None, end: float | None) -> Footage:
+    def frames(given: Iterable[Frame]) -> Iterator[Frame]:
+        shape, shift, last = None, 0, -np.inf
+        for number, own_time, picture in given:
+            time = number / fps if fps else own_time
+            if not time >= last:
+                raise DataError(
+                    _NO_RATE if np.isnan(time) else f"frame {number}: time runs backwards; give --fps"
+                )
+            last = time
+            if end is not None and time >= end:
+                break
+            if start is not None and time < start - 1e-9:
+                continue
+            if shape is None:  # Cameras put 10 to 14 bits in 16-bit files.
+                shape, shift = picture.shape, (max(int(picture.max()).bit_length(), 9) + 1) // 2 * 2 - 8
+            if picture.shape != shape:
+                raise DataError(
+                    f"frame {number} is {picture.shape[::-1]} pixels, and the first is {shape[::-1]}"
+                )
+            yield Frame(
+                number,
+                time,
+                picture if picture.dtype == np.uint8 else (picture >> shift).clip(max=255).astype(np.uint8),
+            )
+        if shape is None:
+            raise DataError(
+                "no frames" + " between --start and --end" * (start is not None or end is not None)
+            )
+
+    return Footage(frames(footage.frames), footage.total, footage.source, footage.history)
+
+
+def read_picture(path: str | Path) -> Array:
+    """A picture in grey, at 8 or 16 bits."""
+    import cv2
+
+    with open_source(path) as source:
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        picture = cv2.imdecode(np.frombuffer(source.file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
+        if picture is None or picture.dtype.kind != "u":
+            raise DataError("not an 8-bit or 16-bit picture, or cut short")
+        return picture
+
+
+def _folder(folder: Path) -> Footage:
+    def natural(path: Path) -> list[str | int]:
+        return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
+
+    paths = sorted(
+        (p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural
+    )
+    return Footage(
+        (Frame(number, np.nan, read_picture(path)) for number, path in enumerate(paths)), len(paths)
+    )
+
+
+def as_grey(pictures: Array, axes: int) -> Array:
+    """Stored pictures, which have `axes` axes if grey and one more if coloured, as 8-bit or 16-bit grey."""
+    if (
+        pictures.dtype.kind not in "uif"
+        or pictures.shape[axes:] not in ((), (1,), (3,))
+        or pictures.ndim < axes
+    ):
+        raise DataError(
+            f"`frames` is {pictures.dtype} of shape {pictures.shape}; it needs {axes} axes of numbers"
+        )
+    if pictures.dtype not in (np.uint8, np.uint16):
+        top = pictures.max(initial=0)
+        if not (pictures.min(initial=0) >= 0 and top < 65536):
+            raise DataError("`frames` has negative, missing or huge values; save it as uint8")
+        pictures = (pictures * (255 if top <= 1 else 1)).round().astype(np.uint8 if top < 256 else np.uint16)
+    return (
+        pictures.mean(axis=axes, dtype=np.float32).astype(pictures.dtype)
+        if pictures.ndim > axes
+        else pictures
+    )
+
+
+def _arrays(file: IO[bytes]) -> Footage:
+    arrays, header = read_npz(file)
+    if "frames" not in arrays:
+        raise DataError("this NPZ has no array `frames`")
+    pictures = as_grey(arrays["frames"], 3)
+    times = arrays.get("time_s", np.arange(len(pictures)) / arrays.get("fps", np.nan))
+    if times.shape != pictures.shape[:1]:
+        raise DataError(f"{len(pictures)} frames have {times.size} values of time_s")
+    frames = map(Frame, count(), (times - times[:1]).tolist(), pictures)
+    return Footage(
+        frames,
+        len(pictures),
+        str(arrays["source"]) if "source" in arrays else None,
+        header.get("history", []),
+    )
+
+
+@contextmanager
+def _video(file: IO[bytes], threads: int) -> Iterator[Footage]:
+    import av
+
+    try:
+        # A playlist that poses as a video must not open other files or addresses.
+        with av.open(file, "r", container_options={"protocol_whitelist": "none"}) as container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, av.VideoStream) or stream.codec_context.name == "ansi":
+                raise DataError("not a video, a folder of pictures or an NPZ of frames")
+            if stream.width * stream.height > MAX_PIXELS:
+                raise DataError(f"{stream.width} × {stream.height} pixels are more than {MAX_PIXELS:,}")
+            stream.thread_type, stream.thread_count = "AUTO", threads
+            yield Footage(_decoded(container, stream), stream.frames or None)
+    except av.FFmpegError as error:
+        raise DataError(f"not a video, or cut short or damaged: {error.strerror}") from error
+
+
+def _decoded(container: Any, stream: Any) -> Iterator[Frame]:
+    from av.format import Flags
+    from av.video.reformatter import VideoReformatter
+
+    # Bare streams and stills have no timestamps, and FFmpeg makes some up at 25 Hz.
+    is_bare = container.format.flags & Flags.no_timestamps.value
+    is_timed = not (is_bare or container.format.name.endswith(("_pipe", "image2")))
+    reformatter, first, time, step = VideoReformatter(), None, 0.0, 0.0
+    for number, frame in enumerate(container.decode(stream)):
+        if frame.is_corrupt:
+            raise DataError(f"frame {number} is damaged")
+        stamp = frame.time if is_timed and frame.time is not None else np.nan
+        first = stamp if first is None else first
+        time, step = stamp - first, max(step, stamp - first - time)
+        layout = "gray16le" if frame.format.components[0].bits > 8 else "gray"
+        yield Frame(number, time, reformatter.reformat(frame, format=layout).to_ndarray())
+    alone = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
+    promised = float(stream.duration * stream.time_base) if stream.duration else alone
+    if time + 3 * step + 0.5 < promised - (0 if stream.duration else first or 0):
+        raise cut_short(f"video past {time:.1f} s of {promised:.1f} s")
