@@ -111,7 +111,10 @@ def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Serie
 
 
 def take(frame: pd.DataFrame, name: str, kind: Kind = "float") -> pd.Series:
-    """The column that holds `name`, typed. A known quantity comes in SI under its standard name."""
+    """The column that holds `name`, typed. A known quantity comes in SI under its standard name.
+
+    Any other comes in the unit that `name` gives, as in `load [kPa]`.
+    """
     column = frame[require(frame, name)]
     if kind == "time":
         return parse_times(column).rename(name)
@@ -121,8 +124,12 @@ def take(frame: pd.DataFrame, name: str, kind: Kind = "float") -> pd.Series:
         return flags(column).rename(name)
     match = identify(column.name)
     if match and not match.tag:
-        return measure(column, match.quantity, split_header(name)[1] or match.unit).rename(match.name)
-    return numbers(column).rename(split_header(name)[0])
+        return measure(column, match.quantity, match.unit).rename(match.name)
+    given, wanted = split_header(column.name)[1], split_header(name)[1]
+    factor = conversion(given, wanted) if given and wanted and given != wanted else 1
+    if factor is None:
+        raise DataError(f"column {column.name}: cannot convert {given} to {wanted}")
+    return (numbers(column) * factor).rename(name)
 
 
 def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

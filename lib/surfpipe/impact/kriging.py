@@ -1,0 +1,107 @@
+"""Gaussian-process regression for runs that come in groups of repeats.
+
+The kernel adds a trend, a smooth part with one length scale an input, a group's shared offset, and noise. Without
+the offset, repeats would pass for independent evidence, and intervals for a new wave state would be too narrow.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import linalg, optimize, spatial
+
+from surfpipe.arrays import Array
+
+_TUNING_RUNS = 400
+
+
+class Kriging(NamedTuple):
+    inputs: Array
+    """Standardised, one row a run."""
+    values: Array
+    """Standardised, after the logarithm if `sign` is not 0."""
+    groups: Array
+    log_parameters: Array
+    """The variances of the smooth part, offset and noise; then each input's relevance to that part, and to the trend."""
+    scaling: Array
+    """The values' sign, mean and standard deviation."""
+
+    @classmethod
+    def fit(cls, inputs: Array, measured: Array, groups: Array, seed: int) -> Self:
+        """Of plain values and, if they have one sign, their logarithms, whichever is likelier."""
+        rows = np.random.default_rng(seed).permutation(len(measured))[:_TUNING_RUNS]
+        fits = []
+        for sign in [0, *(sign for sign in (1, -1) if (sign * measured > 0).all())]:
+            warped = np.log(sign * measured) if sign else measured
+            mean, spread = warped.mean(), warped.std() or 1e-12
+            values = (warped - mean) / spread
+            log_parameters, cost = _tune(inputs[rows], values[rows], groups[rows])
+            stretch = len(rows) * np.log(spread) + abs(sign) * warped[rows].sum()
+            fits.append(
+                (cost + stretch, cls(inputs, values, groups, log_parameters, np.array([sign, mean, spread])))
+            )
+        return min(fits, key=lambda fit: fit[0])[1]
+
+    def predict(self, inputs: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation of new runs in new groups, on the scale of `values`."""
+        parameters = np.exp(self.log_parameters)
+        factor = linalg.cholesky(_covariance(self.inputs, self.groups, parameters)[0], lower=True)
+        across = linalg.solve_triangular(factor, sum(_signal(self.inputs, inputs, parameters)), lower=True)
+        prior = parameters[:3].sum() + 1 + inputs**2 @ parameters[3 + inputs.shape[1] :]
+        mean = across.T @ linalg.solve_triangular(factor, self.values, lower=True)
+        return mean, np.sqrt((prior - np.square(across).sum(axis=0)).clip(1e-12))
+
+    def interval(self, mean: Array, half_width: Array) -> Array:
+        """Rows of predictions, lower ends and upper ends, in the target's unit."""
+        sign, centre, spread = self.scaling
+        warped = centre + spread * (mean + (sign or 1) * np.outer([0, -1, 1], half_width))
+        return sign * np.exp(warped.clip(max=700)) if sign else warped
+
+    def scaled(self, measured: Array) -> Array:
+        sign, mean, spread = self.scaling
+        return ((np.log((sign * measured).clip(1e-300)) if sign else measured) - mean) / spread
+
+
+def _signal(left: Array, right: Array, parameters: Array) -> tuple[Array, Array]:
+    relevance, slopes = parameters[3:].reshape(2, -1)
+    distance = spatial.distance.cdist(left * np.sqrt(relevance), right * np.sqrt(relevance), "sqeuclidean")
+    return parameters[0] * np.exp(-distance / 2), 1 + (left * slopes) @ right.T
+
+
+def _covariance(inputs: Array, groups: Array, parameters: Array) -> tuple[Array, Array]:
+    """The whole, and its smooth part."""
+    smooth, trend = _signal(inputs, inputs, parameters)
+    return smooth + trend + parameters[1] * (groups[:, None] == groups) + parameters[2] * np.eye(
+        len(groups)
+    ), smooth
+
+
+def _tune(inputs: Array, values: Array, groups: Array) -> tuple[Array, float]:
+    """The likeliest log parameters under a weak prior, and their negative log posterior."""
+    count = inputs.shape[1]
+    expected = np.log([0.3, 0.01, 0.03, *[0.1 / count] * count, *[0.1 / count] * count])
+    same = groups[:, None] == groups
+
+    def cost(log_parameters: Array) -> tuple[float, Array]:
+        parameters = np.exp(log_parameters)
+        covariance, smooth = _covariance(inputs, groups, parameters)
+        factor = linalg.cholesky(covariance, lower=True, check_finite=False)
+        lower = np.tril(linalg.lapack.dpotri(factor, lower=True)[0])
+        inverse = lower + np.tril(lower, -1).T
+        weights = inverse @ values
+        slack = (inverse - np.outer(weights, weights)) / 2
+        shaped = slack * smooth
+        by_relevance = (inputs * (shaped @ inputs)).sum(axis=0) - shaped.sum(axis=0) @ inputs**2
+        by_slope = (inputs * (slack @ inputs)).sum(axis=0)
+        gradient = np.r_[
+            shaped.sum() / parameters[0], slack[same].sum(), slack.trace(), by_relevance, by_slope
+        ]
+        away = (log_parameters - expected) / 3
+        return values @ weights / 2 + np.log(
+            factor.diagonal()
+        ).sum() + away @ away / 2, gradient * parameters + away / 3
+
+    bounds = [(-14, 5)] * len(expected)
+    best = optimize.minimize(
+        cost, expected, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}
+    )
+    return best.x, best.fun

@@ -1,0 +1,31 @@
+"""The tables of impact-train."""
+
+from surfpipe.schema import Column, Schema
+
+TARGETS = ("p_max", "p_min", "t_max_s", "f_max_hz", "beta_pos_per_s", "beta_neg_per_s")
+WAVE_STATE = ("depth_m", "alpha")
+FRAMES = "frames"
+
+RUNS = Schema(
+    Column("depth_m", "float", "water depth", optional=True),
+    Column("alpha", "float", "the soliton's amplitude over that depth", optional=True),
+    Column(
+        FRAMES, "int", "in an NPZ, uint8 (runs, snapshots, height, width), the earliest first", optional=True
+    ),
+    Column("...", "float", f"the targets: {', '.join(TARGETS)}"),
+)
+REPORT = Schema(
+    Column("model", "text", "the kind, or mean: the baseline that predicts the training mean"),
+    Column("target", "text", "what was predicted"),
+    Column("r2", "float", "the coefficient of determination, on runs that were left out"),
+    Column("mae", "float", "their mean absolute error, in the target's unit"),
+    Column("coverage", "float", "the share of them inside their 90 % interval"),
+    Column("runs", "int", "runs that were scored"),
+    Column("runs_left_out", "int", "runs that lack the target or an input"),
+)
+PREDICTIONS = Schema(
+    Column("TARGET_pred", "float", "for each target, the prediction; null where an input is missing"),
+    Column("TARGET_lower", "float", "the lower end of its 90 % interval"),
+    Column("TARGET_upper", "float", "the upper end"),
+    Column("in_range", "bool", "whether the inputs are like those of training"),
+)

@@ -1,0 +1,114 @@
+"""The shape of the water in a snapshot, whatever the lighting, and numbers that describe it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError
+
+_WORKING_PX, _FIELD_PX, _MIN_PX = 192, 24, 16
+
+
+class Shapes(NamedTuple):
+    """One row a run."""
+
+    measures: Array
+    """The pocket's size and depth, and the crest's advance."""
+    fields: Array
+    """Distances to the water's edge on a coarse grid, which change in proportion as the edge moves."""
+
+
+def describe_shapes(frames: Array) -> Shapes:
+    if min(frames.shape[2:]) < _MIN_PX or not frames.shape[1]:
+        raise DataError(f"`frames` has the shape {frames.shape}; snapshots need {_MIN_PX} pixels each way")
+    measures, fields = [], []
+    for snapshots in frames:
+        waters = [water_share(snapshot) for snapshot in snapshots]
+        advances = [value for earlier in waters[:-1] for value in _advance(earlier, waters[-1])]
+        measures.append([*_pocket(waters[-1]), *advances])
+        fields.append(np.concatenate([_distance_field(water).ravel() for water in waters]))
+    return Shapes(np.array(measures), np.array(fields))
+
+
+def water_share(snapshot: Array) -> Array:
+    """How much of each pixel is water, from 0 to 1. Water is whichever of dark and bright lies lower."""
+    scale = min(_WORKING_PX / max(snapshot.shape), 1)
+    picture = cv2.resize(snapshot.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    picture = cv2.medianBlur(picture, 3)
+    y, x = np.meshgrid(*(np.linspace(-1, 1, size) for size in picture.shape), indexing="ij")
+    smooth = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
+    picture = _flattened(picture, smooth)
+    levels = np.interp(picture, np.quantile(picture, [0.01, 0.99]), [0, 255])
+    is_bright = cv2.threshold(levels.astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1] > 0
+    share = is_bright.astype(np.float32)
+    for _ in range(3 if 0.01 < is_bright.mean() < 0.99 else 0):
+        dark, bright = (_lighting(picture, pixels, smooth) for pixels in (share <= 0.5, share > 0.5))
+        share = ((picture - dark) / np.maximum(bright - dark, 0.2 * np.mean(bright - dark) + 1e-6)).astype(
+            np.float32
+        )
+    share = (2 * share - 0.5).clip(0, 1)  # Noise is cut off, and the edge keeps its place within a pixel.
+    water = share if np.mean((share - share.mean()) * y) > 0 else 1 - share
+    return _without_specks(1 - _without_specks(1 - water, 0.0005), 0.004)
+
+
+def _flattened(picture: Array, smooth: Array) -> Array:
+    """`picture` over its lighting: the smooth surface whose slopes match the picture's, away from its edges."""
+
+    def slopes(values: Array) -> Array:
+        coarse = values[2::4, 2::4]
+        return np.concatenate([np.diff(coarse, axis=axis).reshape(-1, *values.shape[2:]) for axis in (0, 1)])
+
+    shapes = smooth[..., 1:]
+    basis, rises = slopes(shapes), slopes(np.log(cv2.blur(picture, (3, 3)) + 0.02 * picture.mean() + 1e-6))
+    weights = np.zeros(shapes.shape[-1])
+    for _ in range(3):
+        misfit = np.abs(rises - basis @ weights)
+        is_lighting = misfit <= 4 * np.median(misfit)
+        weights = np.linalg.lstsq(basis[is_lighting], rises[is_lighting])[0]
+    return picture * np.exp(-shapes @ weights)
+
+
+def _lighting(picture: Array, pixels: Array, smooth: Array) -> Array:
+    """The smooth surface through `pixels`, held level where they say little."""
+    basis, values = smooth[::2, ::2][pixels[::2, ::2]], picture[::2, ::2][pixels[::2, ::2]]
+    stiffness = np.diag([1e-9, *[1e-3 * len(values) + 1e-9] * 5])
+    return smooth @ np.linalg.solve(basis.T @ basis + stiffness, basis.T @ values)
+
+
+def _without_specks(share: Array, least: float) -> Array:
+    """`share` less its islands that cover under the fraction `least` of the picture: spray, or bubbles."""
+    _, islands, sizes, _ = cv2.connectedComponentsWithStats((share > 0.1).astype(np.uint8))
+    return share * (sizes[:, cv2.CC_STAT_AREA] >= least * share.size)[islands]
+
+
+def _pocket(water: Array) -> list[float]:
+    """The logarithms of the area, height and depth of the air that has water above it; and its height in view."""
+    above = np.cumsum(water, axis=0)
+    air = (1 - water) * (above > 2)
+    area = air.sum() + 1
+    rows = np.arange(len(water))[:, None]
+    centre = (air * rows).sum() / area
+    height = np.sqrt((air * (rows - centre) ** 2).sum() / area + 1)
+    depth = (air * np.cumsum(np.maximum(water, above > 2), axis=0)).sum() / area + 1
+    return [np.log(area), np.log(height), np.log(depth), centre]
+
+
+def _advance(earlier: Array, later: Array) -> list[float]:
+    """How far the water has come along its moving rows and along the faster half of them, and how much it has gained."""
+    # Only the largest change is the wave. The rest is spray, and noise in dim corners.
+    _, changes, sizes, _ = cv2.connectedComponentsWithStats((later - earlier > 0.5).astype(np.uint8))
+    largest = changes == 1 + np.append(sizes[1:, cv2.CC_STAT_AREA], 0).argmax()
+    gained = ((later - earlier) * cv2.dilate(largest.astype(np.uint8), np.ones((3, 3)))).sum(axis=1)
+    moving = gained[gained >= 0.5 * gained.max()] if gained.max() > 0 else np.zeros(1)
+    return [np.mean(moving), np.mean(np.sort(moving)[len(moving) // 2 :]), gained.mean()]
+
+
+def _distance_field(water: Array) -> Array:
+    inside, outside = (
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(max=len(water))
+        for side in (water > 0.5, water <= 0.5)
+    )
+    field = np.tanh((inside - outside) / (0.15 * len(water)))
+    return cv2.resize(field, (_FIELD_PX, _FIELD_PX), interpolation=cv2.INTER_AREA)
