@@ -8,8 +8,7 @@ from surfpipe.io.video import Frame
 
 def scan_sea(sea, **settings):
     frames = (
-        Frame(number, time, grey)
-        for number, (time, grey) in enumerate(zip(sea.times, sea.frames(), strict=True))
+        Frame(number, time, grey) for number, (time, grey) in enumerate(zip(sea.times, sea.frames(), strict=True))
     )
     return scan(frames, "sea", Settings(**settings))
 
@@ -28,9 +27,7 @@ def precision_and_recall(sea):
     for cap in sea.truth().itertuples():
         for frame in np.flatnonzero((cap.start_s <= sea.times) & (sea.times < cap.start_s + cap.duration_s)):
             age = sea.times[frame] - cap.start_s
-            hits = (active["frame"] == frame) & covers(
-                active, cap.x_px + cap.u_px_s * age, cap.y_px + cap.v_px_s * age
-            )
+            hits = (active["frame"] == frame) & covers(active, cap.x_px + cap.u_px_s * age, cap.y_px + cap.v_px_s * age)
             is_right |= hits.to_numpy(bool)
             found.append(hits.any())
     return is_right.mean(), np.mean(found)

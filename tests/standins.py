@@ -21,13 +21,8 @@ def ship_section(data, run, period, rate=200):
     paddle = table["WM_Position"].to_numpy(float)
     bins = np.fft.fftfreq(len(paddle), 1 / rate)
     delay = 7 / (9.81 * period / (4 * np.pi))
-    wave = np.fft.ifft(
-        np.fft.fft(paddle) * (np.abs(bins * period - 1) < 0.5) * np.exp(-2j * np.pi * bins * delay)
-    )
+    wave = np.fft.ifft(np.fft.fft(paddle) * (np.abs(bins * period - 1) < 0.5) * np.exp(-2j * np.pi * bins * delay))
     first = np.argmax(np.abs(paddle) > 0.1 * np.abs(paddle).max()) + 5 * rate
-    wave, heave = (
-        wave[first : first + 30 * rate],
-        table["Heave [m]"].to_numpy(float)[first : first + 30 * rate],
-    )
+    wave, heave = (wave[first : first + 30 * rate], table["Heave [m]"].to_numpy(float)[first : first + 30 * rate])
     basis = np.column_stack([wave.real, wave.imag])
     return pd.DataFrame({"Heave": heave}), pd.DataFrame({"Heave": basis @ np.linalg.lstsq(basis, heave)[0]})

@@ -45,7 +45,4 @@ def relative_errors(seed, method="robust", channels=()):
     pocket = random_pocket(seed)
     rows = measure(wall_record(pocket, seed), channels, method=method)
     found = list(rows["status"]) == ["ok"]
-    return {
-        name: abs(rows[name].iloc[0] / value - 1) if found else np.inf
-        for name, value in truth(pocket).items()
-    }
+    return {name: abs(rows[name].iloc[0] / value - 1) if found else np.inf for name, value in truth(pocket).items()}

@@ -31,9 +31,7 @@ def slug(name: str) -> str:
 
 _TABLE = (
     Quantity("time_s", "s", "t seconds secs elapsed elapsed_time"),
-    Quantity(
-        "hs_m", "m", "hsig hsign hm0 hmo wvht swh vhm0 hs0 h0 wave_height significant_wave_height", 0, 40
-    ),
+    Quantity("hs_m", "m", "hsig hsign hm0 hmo wvht swh vhm0 hs0 h0 wave_height significant_wave_height", 0, 40),
     Quantity("hb_m", "m", "breaking_height breaker_height", 0, 40),
     Quantity("tp_s", "s", "tpeak rtpeak rtp tpsmoo dpd pp1d vtpk peak_period peak_wave_period", 0, 100),
     Quantity("tm10_s", "s", "tm_10 tmm10 tm_1_0 mwp vtm10", 0, 100),
@@ -45,9 +43,7 @@ _TABLE = (
     Quantity("slope", "-", "beta tanb tan_beta beta_f β beach_slope foreshore_slope", 0, 1),
     Quantity("d50_m", "m", "grain_size median_grain_size", 0, 0.1),
     Quantity("setup_m", "m", "wave_setup", -2, 10),
-    Quantity(
-        "dir_deg", "deg", "mwd vmdr dm wave_dir wave_direction mean_wave_direction direction", -360, 360
-    ),
+    Quantity("dir_deg", "deg", "mwd vmdr dm wave_dir wave_direction mean_wave_direction direction", -360, 360),
     Quantity("peak_dir_deg", "deg", "pkdir pdir dp dpm vped", -360, 360),
     Quantity("spread_deg", "deg", "dspr", 0, 180),
     Quantity("steepness", "-", "steepn", 0, 1),
@@ -66,9 +62,7 @@ _TABLE = (
     Quantity("air_pressure_pa", "Pa", "pres baro bar msl mslp slp pressure", 60_000, 110_000, "hPa"),
 )
 QUANTITIES = {quantity.name: quantity for quantity in _TABLE}
-_BY_SPELLING = {
-    spelling: quantity for quantity in _TABLE for spelling in (quantity.stem, *quantity.spellings.split())
-}
+_BY_SPELLING = {spelling: quantity for quantity in _TABLE for spelling in (quantity.stem, *quantity.spellings.split())}
 
 
 class Match(NamedTuple):
@@ -93,8 +87,8 @@ def identify(header: str) -> Match | None:
             for length in (2, 1):
                 suffix = "_".join(rest[:length])
                 # After a quantity that isn't a time, `min` is a minimum, and so a tag.
-                if unit is None and conversion(suffix, quantity.unit):
-                    return Match(quantity, suffix, "_".join(rest[length:]))
+                if conversion(suffix, quantity.unit):
+                    return Match(quantity, unit or suffix, "_".join(rest[length:]))
             return Match(quantity, unit, "_".join(rest))
     return None
 

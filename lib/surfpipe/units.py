@@ -65,9 +65,7 @@ def parse_unit(text: str) -> Unit | None:
             power = int(match[2] or 1) * (-1 if position else 1)
             unit = _SYMBOLS[match[1]]
             factor *= unit.factor**power
-            length, time, mass, angle = (
-                a + power * b for a, b in zip(dimension, unit.dimension, strict=True)
-            )
+            length, time, mass, angle = (a + power * b for a, b in zip(dimension, unit.dimension, strict=True))
             dimension = length, time, mass, angle
     return Unit(factor, dimension)
 

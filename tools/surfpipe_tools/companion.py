@@ -83,9 +83,7 @@ def info(run: Run, file: str | None) -> None:
 
     rows, history = summarise(path, run.read_options)
     for step in history:
-        notes = f"version {step['version']}, seed {step['seed']}" + ", synthetic" * step.get(
-            "synthetic", False
-        )
+        notes = f"version {step['version']}, seed {step['seed']}" + ", synthetic" * step.get("synthetic", False)
         rows.append(("history", step["tool"], None, f"{shlex.join(step['arguments'])} ({notes})".strip()))
     table = INFO.frame([dict(zip(("item", "name", "unit", "value"), row, strict=True)) for row in rows])
     if run.shared["to"] or run.shared["output"]:

@@ -12,9 +12,7 @@ from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
-cli = Tool(
-    "foam-detect", "Find foam in video of the sea, and tell active breaking from what it leaves behind."
-)
+cli = Tool("foam-detect", "Find foam in video of the sea, and tell active breaking from what it leaves behind.")
 
 
 def _threshold(text: str) -> str | float:
@@ -26,20 +24,14 @@ def _threshold(text: str) -> str | float:
 
 
 @cli.verb(
-    [
-        "foam-detect demo | foam-detect --pixel-size 0.1",
-        "foam-detect demo | foam-detect --roi 0,0,160,240 --end 10s",
-    ],
+    ["foam-detect demo | foam-detect --pixel-size 0.1", "foam-detect demo | foam-detect --roi 0,0,160,240 --end 10s"],
     default=True,
     writes=PATCHES,
 )
 @options.files
+@click.option("--pixel-size", type=options.POSITIVE, metavar="M", help="Metres a pixel, for a view from above.")
 @click.option(
-    "--pixel-size", type=options.POSITIVE, metavar="M", help="Metres a pixel, for a view from above."
-)
-@click.option(
-    "--roi",
-    help="Where to look: a rectangle x1,y1,x2,y2, a polygon x1,y1,x2,y2,x3,y3,..., or a mask picture.",
+    "--roi", help="Where to look: a rectangle x1,y1,x2,y2, a polygon x1,y1,x2,y2,x3,y3,..., or a mask picture."
 )
 @click.option("--fps", type=options.POSITIVE, help="The frame rate, in place of the frames' own timestamps.")
 @options.span
@@ -50,23 +42,13 @@ def _threshold(text: str) -> str | float:
     show_default=True,
     help="What is bright: a step above the running background, the paper's local rule, or a grey level up to 255.",
 )
-@click.option(
-    "--eps", type=click.FloatRange(1, 50), default=5, metavar="PX", help="DBSCAN's radius.  [default: 5]"
-)
-@click.option(
-    "--min-pixels", type=click.IntRange(1), default=10, metavar="N", help="DBSCAN's count.  [default: 10]"
-)
+@click.option("--eps", type=click.FloatRange(1, 50), default=5, metavar="PX", help="DBSCAN's radius.  [default: 5]")
+@click.option("--min-pixels", type=click.IntRange(1), default=10, metavar="N", help="DBSCAN's count.  [default: 10]")
 @options.table_output
 @options.batch
 @options.jobs
 def scan(
-    run: Run,
-    files: list[str],
-    roi: str | None,
-    fps: float | None,
-    start: float | None,
-    end: float | None,
-    **given: Any,
+    run: Run, files: list[str], roi: str | None, fps: float | None, start: float | None, end: float | None, **given: Any
 ) -> None:
     """Write one row a patch of foam and frame.
 
@@ -85,9 +67,7 @@ def scan(
     def scan_file(path: str, source: str) -> DataFrame:
         with open_footage(path, fps, start, end, threads=max(run.jobs // len(files), 1)) as footage:
             run.note(path, footage.history)
-            return scan.scan(
-                track(footage.frames, footage.total, "frame"), footage.source or source, settings
-            )
+            return scan.scan(track(footage.frames, footage.total, "frame"), footage.source or source, settings)
 
     run.each(files, scan_file)
 
@@ -102,6 +82,4 @@ def demo(run: Run) -> None:
     from surfpipe.foam.synthetic import Sea
 
     sea = Sea(run.seed)
-    run.write_arrays(
-        {"frames": np.array(list(sea.frames())), "time_s": sea.times, "source": np.array(SYNTHETIC)}
-    )
+    run.write_arrays({"frames": np.array(list(sea.frames())), "time_s": sea.times, "source": np.array(SYNTHETIC)})

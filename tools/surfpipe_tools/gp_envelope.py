@@ -22,9 +22,7 @@ cli = Tool("gp-envelope", "Measure the peaks, frequency and decay of gas pockets
 @options.channels
 @options.rate
 @options.span
-@click.option(
-    "--per-sensor", is_flag=True, help="Write one row an impact and sensor, not the pocket's average."
-)
+@click.option("--per-sensor", is_flag=True, help="Write one row an impact and sensor, not the pocket's average.")
 @click.option("--pocket", type=options.NAMES, default=(), help="The sensors to average.  [default: found]")
 @click.option("--sensors", type=options.FILE, help="A table of each sensor's height: sensor, z_m.")
 @click.option("--unit", help="The pressures' unit, where the file gives none.")
@@ -34,9 +32,7 @@ cli = Tool("gp-envelope", "Measure the peaks, frequency and decay of gas pockets
     help="The departure from rest that makes an impact, in the record's unit.  [default: a tenth of the largest]",
 )
 @click.option(
-    "--min-gap",
-    type=options.DURATION,
-    help="The quiet time that parts two impacts.  [default: from the record]",
+    "--min-gap", type=options.DURATION, help="The quiet time that parts two impacts.  [default: from the record]"
 )
 @click.option(
     "--method",
@@ -75,9 +71,7 @@ def fit(
 
     def measure(path: str, source: str) -> DataFrame:
         records = wall_records(run.read(path), source, channels, rate)
-        tables = [
-            measure_impacts(record.between(start, end), Settings(**settings), heights) for record in records
-        ]
+        tables = [measure_impacts(record.between(start, end), Settings(**settings), heights) for record in records]
         return stack(tables or [IMPACTS.frame()])
 
     run.each(files, measure)

@@ -14,9 +14,7 @@ from surfpipe_tools.shell.tool import Tool
 if TYPE_CHECKING:
     from surfpipe.impact.dataset import DataSet
 
-cli = Tool(
-    "impact-train", "Predict a gas pocket's peaks, frequency and decay from wave states and snapshots."
-)
+cli = Tool("impact-train", "Predict a gas pocket's peaks, frequency and decay from wave states and snapshots.")
 
 
 def _read(run: Run, files: list[str]) -> DataSet:
@@ -44,9 +42,7 @@ def _read(run: Run, files: list[str]) -> DataSet:
     default=(),
     help="Columns and/or frames.  [default: depth_m, alpha and frames, whichever are there]",
 )
-@click.option(
-    "--targets", type=options.NAMES, default=(), help="The columns to predict.  [default: gp-envelope's six]"
-)
+@click.option("--targets", type=options.NAMES, default=(), help="The columns to predict.  [default: gp-envelope's six]")
 @click.option(
     "--group",
     type=options.NAMES,
@@ -75,9 +71,7 @@ def fit(run: Run, files: list[str], **settings: Any) -> None:
 
 @cli.verb(["impact-train demo | impact-train --inputs depth_m,alpha | impact-train report"], writes=REPORT)
 @options.model_file
-@click.option(
-    "--rows", is_flag=True, help="Write each run's out-of-fold prediction, and its error in percent."
-)
+@click.option("--rows", is_flag=True, help="Write each run's out-of-fold prediction, and its error in percent.")
 @options.table_output
 def report(run: Run, model: str | None, rows: bool) -> None:
     """Write a model's cross-validated scores, beside a baseline's."""
@@ -91,9 +85,7 @@ def report(run: Run, model: str | None, rows: bool) -> None:
 
 
 @cli.verb(
-    [
-        "impact-train demo | impact-train --targets p_max | impact-train predict --model - <(impact-train demo --seed 1)"
-    ],
+    ["impact-train demo | impact-train --targets p_max | impact-train predict --model - <(impact-train demo --seed 1)"],
     writes=PREDICTIONS,
 )
 @options.files
@@ -110,11 +102,7 @@ def predict(run: Run, files: list[str], model: str) -> None:
 
 @cli.verb(["impact-train demo -o campaign.npz"], writes=RUNS)
 @click.option(
-    "--size",
-    type=click.IntRange(32, 1000),
-    default=160,
-    metavar="PX",
-    help="The frames' size.  [default: 160]",
+    "--size", type=click.IntRange(32, 1000), default=160, metavar="PX", help="The frames' size.  [default: 160]"
 )
 @options.npz_output
 @options.seed

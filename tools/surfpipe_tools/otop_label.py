@@ -14,10 +14,7 @@ cli = Tool("otop-label", "Bin overtopping labels and join them with waves, water
 
 
 @cli.verb(
-    [
-        "otop-label demo | otop-label",
-        "otop-label demo | otop-label --step 1h --start 2024-12-01 --end 2025-01-01",
-    ],
+    ["otop-label demo | otop-label", "otop-label demo | otop-label --step 1h --start 2024-12-01 --end 2025-01-01"],
     name="bin",
     default=True,
     reads=LABELS,
@@ -33,18 +30,14 @@ cli = Tool("otop-label", "Bin overtopping labels and join them with waves, water
 )
 @click.option("--forcing-tz", type=options.ZONE, help="The zone of forcing times that have none.")
 @click.option("--forcing-origin", metavar="TIME", help="The clock time at which fort.61 starts counting.")
-@click.option(
-    "--corrections", type=options.FILE, help="Intervals that override the labels for their own seconds."
-)
+@click.option("--corrections", type=options.FILE, help="Intervals that override the labels for their own seconds.")
 @click.option("--unusable", type=options.FILE, help="Intervals that were not observed.")
 @click.option(
     "--unlisted",
     type=click.Choice(["dry", "unobserved"]),
     help="What seconds are that the labels don't list.  [default: dry for intervals, unobserved for seconds]",
 )
-@click.option(
-    "--step", type=options.DURATION, help="The length of a bin.  [default: the forcing's step, or 20min]"
-)
+@click.option("--step", type=options.DURATION, help="The length of a bin.  [default: the forcing's step, or 20min]")
 @click.option("--start", type=options.TIME, help="Leave out what comes before this time.")
 @click.option("--end", type=options.TIME, help="Leave out this time and what comes after.")
 @click.option(
@@ -56,11 +49,7 @@ cli = Tool("otop-label", "Bin overtopping labels and join them with waves, water
     help="How much of a bin must be observed for it to have labels.",
 )
 @click.option(
-    "--storm-gap",
-    type=options.DURATION,
-    default="12h",
-    show_default=True,
-    help="The longest lull in a storm.",
+    "--storm-gap", type=options.DURATION, default="12h", show_default=True, help="The longest lull in a storm."
 )
 @options.reading
 @options.metocean
@@ -92,9 +81,7 @@ def bin_(
 
     def labels(*paths: str) -> Labels:
         with about(", ".join(paths)):
-            return Labels.read(
-                stack([run.read(path, names=() if forcing else given.names) for path in paths]), origin
-            )
+            return Labels.read(stack([run.read(path, names=() if forcing else given.names) for path in paths]), origin)
 
     tables = {}
     for path in forcing:

@@ -13,20 +13,13 @@ cli = Tool("otop-train", "Train and score models that forecast wave overtopping 
 
 
 @cli.verb(
-    [
-        "otop-train demo | otop-train -o site.npz",
-        "otop-train demo | otop-train --kind logistic --lead 1h -o ahead.npz",
-    ],
+    ["otop-train demo | otop-train -o site.npz", "otop-train demo | otop-train --kind logistic --lead 1h -o ahead.npz"],
     default=True,
     reads=TRAINING,
 )
 @options.files
-@click.option(
-    "--target", default="overtopped", show_default=True, metavar="COLUMN", help="The label to predict."
-)
-@click.option(
-    "--inputs", type=options.NAMES, default=(), help="The forcing to use: names or patterns.  [default: all]"
-)
+@click.option("--target", default="overtopped", show_default=True, metavar="COLUMN", help="The label to predict.")
+@click.option("--inputs", type=options.NAMES, default=(), help="The forcing to use: names or patterns.  [default: all]")
 @click.option(
     "--kind",
     "kinds",
@@ -35,17 +28,11 @@ cli = Tool("otop-train", "Train and score models that forecast wave overtopping 
     show_default=True,
     help=f"Any of {', '.join(KINDS)}; auto is all. Validation picks among them and their blend.",
 )
-@click.option(
-    "--history", type=options.DURATION, default="6h", show_default=True, help="How far back a model looks."
-)
-@click.option(
-    "--lead", type=options.DURATION, default="0", help="From a row's time to its window.  [default: none]"
-)
+@click.option("--history", type=options.DURATION, default="6h", show_default=True, help="How far back a model looks.")
+@click.option("--lead", type=options.DURATION, default="0", help="From a row's time to its window.  [default: none]")
 @click.option("--target-window", type=options.DURATION, help="The length of that window.  [default: one bin]")
 @click.option("--use-forecast", is_flag=True, help="Let the model see forcing up to the end of the window.")
-@click.option(
-    "--test-from", type=options.TIME, help="The start of the test period.  [default: the last quarter]"
-)
+@click.option("--test-from", type=options.TIME, help="The start of the test period.  [default: the last quarter]")
 @click.option(
     "--recall",
     type=click.FloatRange(0, 1, min_open=True),
@@ -79,9 +66,7 @@ def report(run: Run, model: str | None) -> None:
 
 
 @cli.verb(
-    [
-        "otop-train demo | otop-train --kind logistic | otop-train predict --model - <(otop-train demo --seed 1)"
-    ],
+    ["otop-train demo | otop-train --kind logistic | otop-train predict --model - <(otop-train demo --seed 1)"],
     writes=PREDICTIONS,
 )
 @options.files

@@ -13,21 +13,14 @@ cli = Tool("setup-gp", "Find dimensionally consistent formulas for wave setup, o
 
 
 @cli.verb(
-    [
-        "setup-gp demo | setup-gp",
-        "setup-gp demo | setup-gp --group experiment --inputs hs,tp,slope -o front.csv",
-    ],
+    ["setup-gp demo | setup-gp", "setup-gp demo | setup-gp --group experiment --inputs hs,tp,slope -o front.csv"],
     default=True,
     reads=MEASUREMENTS,
     writes=FRONT,
 )
 @options.files
-@click.option(
-    "--target", default="setup_m", help="The column to predict, as in 'runup_r2[m]'.  [default: setup_m]"
-)
-@click.option(
-    "--inputs", type=options.NAMES, default=(), help="The columns to predict it from, as in 'hs,nu[m2/s]'."
-)
+@click.option("--target", default="setup_m", help="The column to predict, as in 'runup_r2[m]'.  [default: setup_m]")
+@click.option("--inputs", type=options.NAMES, default=(), help="The columns to predict it from, as in 'hs,nu[m2/s]'.")
 @click.option("--group", metavar="COLUMN", help="Validate by leaving out whole groups, such as experiments.")
 @click.option(
     "--functions",
@@ -43,11 +36,7 @@ cli = Tool("setup-gp", "Find dimensionally consistent formulas for wave setup, o
     help="Whether formulas must be dimensionally consistent.",
 )
 @click.option(
-    "--trials",
-    type=click.IntRange(100, 10**8),
-    default=60_000,
-    metavar="N",
-    help="Formulas to try.  [default: 60000]",
+    "--trials", type=click.IntRange(100, 10**8), default=60_000, metavar="N", help="Formulas to try.  [default: 60000]"
 )
 @options.reading
 @options.table_output
@@ -62,19 +51,13 @@ def fit(run: Run, files: list[str], dimensions: str, **settings: Any) -> None:
     table = run.table(files)
     from surfpipe.wavesetup.front import Settings, fit_front
 
-    run.write(
-        fit_front(table, Settings(**settings, dimensions=dimensions == "on", seed=run.seed, jobs=run.jobs))
-    )
+    run.write(fit_front(table, Settings(**settings, dimensions=dimensions == "on", seed=run.seed, jobs=run.jobs)))
 
 
 @cli.verb(["setup-gp demo | setup-gp split --train 100 | setup-gp"], reads=MEASUREMENTS, writes=SPLIT)
 @options.files
-@click.option(
-    "--train", type=options.POSITIVE, default=0.3, show_default=True, help="Training rows, or their share."
-)
-@click.option(
-    "--columns", type=options.NAMES, default=(), help="The variables to compare.  [default: the paper's]"
-)
+@click.option("--train", type=options.POSITIVE, default=0.3, show_default=True, help="Training rows, or their share.")
+@click.option("--columns", type=options.NAMES, default=(), help="The variables to compare.  [default: the paper's]")
 @options.reading
 @options.table_output
 def split(run: Run, files: list[str], train: float, columns: list[str]) -> None:

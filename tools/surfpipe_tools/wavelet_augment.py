@@ -22,12 +22,7 @@ cli = Tool("wavelet-augment", "Give simulated motions the wavelet features that 
 _GRID = ("window", "band", "size", "wavelet", "morse")
 
 pair_option = click.option(
-    "--pair",
-    type=options.FILE,
-    nargs=2,
-    multiple=True,
-    metavar="EXP SIM",
-    help="An experiment and its simulation.",
+    "--pair", type=options.FILE, nargs=2, multiple=True, metavar="EXP SIM", help="An experiment and its simulation."
 )
 record_options = options.together(
     options.files,
@@ -44,18 +39,10 @@ record_options = options.together(
         metavar="SHARE",
         help="How much of a window the next one repeats, from 0 to below 1.",
     ),
-    click.option(
-        "--band", type=options.POSITIVE, nargs=2, metavar="FMIN FMAX", help="In Hz.  [default: the widest]"
-    ),
-    click.option(
-        "--size", type=click.IntRange(2, 1000), metavar="N", help="Frequencies in the band.  [default: 256]"
-    ),
-    click.option(
-        "--wavelet", metavar="NAME", help="morse, or a continuous PyWavelets name.  [default: morse]"
-    ),
-    click.option(
-        "--morse", type=click.FloatRange(1, 1000), nargs=2, metavar="GAMMA P2", help="[default: 3 60]"
-    ),
+    click.option("--band", type=options.POSITIVE, nargs=2, metavar="FMIN FMAX", help="In Hz.  [default: the widest]"),
+    click.option("--size", type=click.IntRange(2, 1000), metavar="N", help="Frequencies in the band.  [default: 256]"),
+    click.option("--wavelet", metavar="NAME", help="morse, or a continuous PyWavelets name.  [default: morse]"),
+    click.option("--morse", type=click.FloatRange(1, 1000), nargs=2, metavar="GAMMA P2", help="[default: 3 60]"),
     options.reading,
     options.jobs,
 )
@@ -69,12 +56,9 @@ def _read(run: Run, given: dict[str, Any]) -> tuple[list[Motion], Grid]:
     from surfpipe.wavelet.features import Grid
     from surfpipe.wavelet.motions import Selection, read_motions
 
-    listed = (
-        conform(run.read(given["periods"], names=()), PERIODS).dropna().to_numpy() if given["periods"] else ()
-    )
-    selection = Selection(
-        **{field.name: given[field.name] for field in fields(Selection)} | {"periods": dict(listed)}
-    )
+    listed = conform(run.read(given["periods"], names=()), PERIODS).dropna().to_numpy() if given["periods"] else ()
+    chosen = {field.name: given[field.name] for field in fields(Selection)}
+    selection = replace(Selection(**chosen), periods=dict(listed))
     names = source_names([*files, *(path for pair in pairs for path in pair)])
     read = {path: list(read_motions(run.read(path), name, selection)) for path, name in names.items()}
     motions = [motion for path in files for motion in read[path]]
@@ -101,9 +85,7 @@ def _sorted(motions: list[Motion], given: dict[str, Any]) -> tuple[list[Pair], l
 @pair_option
 @click.option("--model", type=options.FILE, help="What `fit` made from pairs, in place of them.")
 @click.option("--copies", type=click.IntRange(1, 10_000), metavar="N", help="Draw this many varied versions.")
-@click.option(
-    "--series", is_flag=True, help="Write time series: source, copy, weight, time_s and the channels."
-)
+@click.option("--series", is_flag=True, help="Write time series: source, copy, weight, time_s and the channels.")
 @record_options
 @options.table_output
 @options.seed
@@ -117,16 +99,15 @@ def apply(run: Run, model: str | None, copies: int | None, series: bool, **given
     motions, grid = _read(run, given | {"needs_files": True})
     from surfpipe.wavelet import augment
     from surfpipe.wavelet.features import extract
+    from surfpipe.wavelet.residuals import Donors
 
     pairs, targets = _sorted(motions, given)
     if model:
         donors, targets = augment.from_model(run.model(model), targets)
     elif motions:
-        donors = augment.learn(
-            pairs, grid.settled([motion.record for motion in motions]), given["overlap"], run.jobs
-        )
+        donors = augment.learn(pairs, grid.settled([motion.record for motion in motions]), given["overlap"], run.jobs)
     else:
-        donors = augment.Donors(grid, [])
+        donors = Donors(grid, [])
     if pairs and not targets:
         raise DataError("every record belongs to a pair; give a simulation to augment")
     simulated = [extract(target, donors.grid, given["overlap"], run.jobs) for target in targets]

@@ -97,9 +97,7 @@ class Brightness:
         """0, `OLD` or `FRESH` for each pixel of a frame that comes `step` seconds after the last."""
         self._gain = self._light_gain(picture, step)
         share = round(-4096 * np.expm1(-step / _RECENT_S))
-        rise, fall = (
-            max(round(_UNIT * rate * min(step, 5)), 1) for rate in (_BACKGROUND_RISE, _BACKGROUND_FALL)
-        )
+        rise, fall = (max(round(_UNIT * rate * min(step, 5)), 1) for rate in (_BACKGROUND_RISE, _BACKGROUND_FALL))
         steps = tuple(round(_UNIT * threshold) for threshold in self.thresholds)
         memories = self._background.reshape(-1), self._recent.reshape(-1)
         flat = picture.reshape(-1), self._view.reshape(-1), self._kinds.reshape(-1)
@@ -167,18 +165,11 @@ def _totals(
             level = under = lately = just_now = 0
             for x in range(first, last + 1):
                 level += min(picture[y, x] * gain, 255 * _UNIT)
-                under, lately, just_now = (
-                    under + background[y, x],
-                    lately + recent[y, x],
-                    just_now + instant[y, x],
-                )
+                under, lately, just_now = (under + background[y, x], lately + recent[y, x], just_now + instant[y, x])
             beside = max(
-                background[y, max(first - _BESIDE, 0)],
-                background[y, min(last + _BESIDE, picture.shape[1] - 1)],
+                background[y, max(first - _BESIDE, 0)], background[y, min(last + _BESIDE, picture.shape[1] - 1)]
             )
             area = last - first + 1
-            for row, total in enumerate(
-                (area, level - under, level - lately, level - just_now, level - area * beside)
-            ):
+            for row, total in enumerate((area, level - under, level - lately, level - just_now, level - area * beside)):
                 totals[row, cluster] += total
     return totals

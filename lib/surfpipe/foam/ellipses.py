@@ -32,8 +32,7 @@ def _hull(runs: Array, x: Array, y: Array) -> int:
             point = 2 * len(runs) - 1 - step if side else step
             px, py = runs[point // 2, LAST if point % 2 else FIRST], runs[point // 2, ROW]
             while size >= base + 2 and (
-                (x[size - 1] - x[size - 2]) * (py - y[size - 2])
-                <= (y[size - 1] - y[size - 2]) * (px - x[size - 2])
+                (x[size - 1] - x[size - 2]) * (py - y[size - 2]) <= (y[size - 1] - y[size - 2]) * (px - x[size - 2])
             ):
                 size -= 1
             x[size], y[size] = px, py

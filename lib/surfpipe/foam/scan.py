@@ -50,9 +50,7 @@ def scan(frames: Iterable[Frame], source: str, settings: Settings) -> pd.DataFra
         times.append(frame.time)
     table = pd.DataFrame(np.vstack(found), columns=_MEASURED)
     table = table.assign(active=table["p_active"] >= 0.5).reindex(range(max(len(table), 1)))
-    table = table.assign(
-        source=source, record_s=np.ptp(times) + np.median(np.diff(times)), view_area_px=view.sum()
-    )
+    table = table.assign(source=source, record_s=np.ptp(times) + np.median(np.diff(times)), view_area_px=view.sum())
     return PATCHES.frame(_in_metres(table, settings.pixel_size) if settings.pixel_size else table)
 
 
@@ -61,9 +59,7 @@ def _read_ahead(frames: Iterator[Frame]) -> tuple[list[Array], Iterator[Frame]]:
     held: deque[Frame] = deque()
     for frame in frames:
         held.append(frame)
-        if len(held) > 2 and (
-            frame.time - held[0].time > _OPENING_S or len(held) * frame.grey.size > _OPENING_BYTES
-        ):
+        if len(held) > 2 and (frame.time - held[0].time > _OPENING_S or len(held) * frame.grey.size > _OPENING_BYTES):
             break
     if len(held) < 2:
         raise DataError("one frame cannot show which foam is active; give footage")
@@ -99,7 +95,7 @@ def _patches(picture: Array, step: float, brightness: Brightness, view: Array, s
     looks = brightness.measure(picture, step, runs, bounds)
     score = activity(runs[bounds[:-1], KIND] == FRESH, looks, settings.min_pixels)
     patches = np.column_stack([enclosing_ellipses(runs, bounds), looks.area, score])
-    # Where someone dark has walked off the sand, or a bush has swayed, what shows is no brighter than what is beside it.
+    # What a walker or a swaying bush uncovers is no brighter than what is beside it.
     return patches[looks.contrast > 0.5] if settings.threshold == "auto" else patches
 
 
@@ -118,9 +114,7 @@ def activity(is_fresh: Array, looks: Looks, min_pixels: int) -> Array:
     and glint flicker in specks, so the smaller a patch, the more it must have risen.
     """
     needed = 1 + 3 * min_pixels / looks.area
-    evidence = np.min(
-        [5 * (looks.rise - needed), 5 * (looks.contrast - 1), 6 * (looks.brightening - 0.25)], axis=0
-    )
+    evidence = np.min([5 * (looks.rise - needed), 5 * (looks.contrast - 1), 6 * (looks.brightening - 0.25)], axis=0)
     return 1 / (1 + np.exp(-np.where(is_fresh, evidence, np.minimum(evidence, 0) - 3).clip(-30, 30)))
 
 

@@ -4,9 +4,7 @@ from surfpipe.schema import SOURCE, Column, Schema
 
 PATCHES = Schema(
     SOURCE,
-    Column(
-        "frame", "int", "the frame's number, from 0; a calm source keeps one row, null from here to active"
-    ),
+    Column("frame", "int", "the frame's number, from 0; a calm source keeps one row, null from here to active"),
     Column("time_s", "float", "its time since the first frame"),
     Column("x_px", "float", "the column of the enclosing ellipse's centre"),
     Column("y_px", "float", "its row"),

@@ -60,9 +60,7 @@ class Sea:
         for time in self.times:
             trail *= np.exp(-1 / self.fps / 2)
             foam = np.maximum(trail, np.roll(old, round(3 * time), axis=1))
-            for cap in caps[
-                (caps["start_s"] <= time) & (time < caps["start_s"] + caps["duration_s"])
-            ].itertuples():
+            for cap in caps[(caps["start_s"] <= time) & (time < caps["start_s"] + caps["duration_s"])].itertuples():
                 age, speed = time - cap.start_s, np.hypot(cap.u_px_s, cap.v_px_s)
                 dx, dy = x - cap.x_px - cap.u_px_s * age, y - cap.y_px - cap.v_px_s * age
                 along, across = (

@@ -24,9 +24,7 @@ class Inputs(NamedTuple):
 
 
 def input_columns(runs: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {column.name: column for column in (columns.take(runs, label) for label in labels)}, runs.index
-    )
+    return pd.DataFrame({column.name: column for column in (columns.take(runs, label) for label in labels)}, runs.index)
 
 
 def read_inputs(table: pd.DataFrame, frames: Array | None) -> Inputs:

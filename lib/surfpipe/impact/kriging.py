@@ -21,7 +21,7 @@ class Kriging(NamedTuple):
     """Standardised, after the logarithm if `sign` is not 0."""
     groups: Array
     log_parameters: Array
-    """The variances of the smooth part, offset and noise; then each input's relevance to that part, and to the trend."""
+    """The variances of the smooth part, offset and noise; then each input's weight in that part and in the trend."""
     scaling: Array
     """The values' sign, mean and standard deviation."""
 
@@ -36,9 +36,7 @@ class Kriging(NamedTuple):
             values = (warped - mean) / spread
             log_parameters, cost = _tune(inputs[rows], values[rows], groups[rows])
             stretch = len(rows) * np.log(spread) + abs(sign) * warped[rows].sum()
-            fits.append(
-                (cost + stretch, cls(inputs, values, groups, log_parameters, np.array([sign, mean, spread])))
-            )
+            fits.append((cost + stretch, cls(inputs, values, groups, log_parameters, np.array([sign, mean, spread]))))
         return min(fits, key=lambda fit: fit[0])[1]
 
     def predict(self, inputs: Array) -> tuple[Array, Array]:
@@ -70,9 +68,7 @@ def _signal(left: Array, right: Array, parameters: Array) -> tuple[Array, Array]
 def _covariance(inputs: Array, groups: Array, parameters: Array) -> tuple[Array, Array]:
     """The whole, and its smooth part."""
     smooth, trend = _signal(inputs, inputs, parameters)
-    return smooth + trend + parameters[1] * (groups[:, None] == groups) + parameters[2] * np.eye(
-        len(groups)
-    ), smooth
+    return smooth + trend + parameters[1] * (groups[:, None] == groups) + parameters[2] * np.eye(len(groups)), smooth
 
 
 def _tune(inputs: Array, values: Array, groups: Array) -> tuple[Array, float]:
@@ -92,16 +88,12 @@ def _tune(inputs: Array, values: Array, groups: Array) -> tuple[Array, float]:
         shaped = slack * smooth
         by_relevance = (inputs * (shaped @ inputs)).sum(axis=0) - shaped.sum(axis=0) @ inputs**2
         by_slope = (inputs * (slack @ inputs)).sum(axis=0)
-        gradient = np.r_[
-            shaped.sum() / parameters[0], slack[same].sum(), slack.trace(), by_relevance, by_slope
-        ]
+        gradient = np.r_[shaped.sum() / parameters[0], slack[same].sum(), slack.trace(), by_relevance, by_slope]
         away = (log_parameters - expected) / 3
         return values @ weights / 2 + np.log(
             factor.diagonal()
         ).sum() + away @ away / 2, gradient * parameters + away / 3
 
     bounds = [(-14, 5)] * len(expected)
-    best = optimize.minimize(
-        cost, expected, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}
-    )
+    best = optimize.minimize(cost, expected, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5})
     return best.x, best.fun

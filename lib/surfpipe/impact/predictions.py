@@ -33,9 +33,7 @@ def predict(model: Model, data: DataSet) -> pd.DataFrame:
             kriging = Kriging(*(model.arrays[f"{index}.{name}"] for name in Kriging._fields))
             mean, spread = kriging.predict(encoded)
             added.loc[complete, names[3 * index : 3 * index + 3]] = kriging.interval(mean, width * spread).T
-        added.loc[complete, "in_range"] = in_range(table[complete], model.inputs) & encoder.is_familiar(
-            inputs
-        )
+        added.loc[complete, "in_range"] = in_range(table[complete], model.inputs) & encoder.is_familiar(inputs)
     return columns.add(data.runs, added)
 
 

@@ -9,9 +9,7 @@ FRAMES = "frames"
 RUNS = Schema(
     Column("depth_m", "float", "water depth", optional=True),
     Column("alpha", "float", "the soliton's amplitude over that depth", optional=True),
-    Column(
-        FRAMES, "int", "in an NPZ, uint8 (runs, snapshots, height, width), the earliest first", optional=True
-    ),
+    Column(FRAMES, "int", "in an NPZ, uint8 (runs, snapshots, height, width), the earliest first", optional=True),
     Column("...", "float", f"the targets: {', '.join(TARGETS)}"),
 )
 REPORT = Schema(

@@ -45,9 +45,7 @@ def water_share(snapshot: Array) -> Array:
     share = is_bright.astype(np.float32)
     for _ in range(3 if 0.01 < is_bright.mean() < 0.99 else 0):
         dark, bright = (_lighting(picture, pixels, smooth) for pixels in (share <= 0.5, share > 0.5))
-        share = ((picture - dark) / np.maximum(bright - dark, 0.2 * np.mean(bright - dark) + 1e-6)).astype(
-            np.float32
-        )
+        share = ((picture - dark) / np.maximum(bright - dark, 0.2 * np.mean(bright - dark) + 1e-6)).astype(np.float32)
     share = (2 * share - 0.5).clip(0, 1)  # Noise is cut off, and the edge keeps its place within a pixel.
     water = share if np.mean((share - share.mean()) * y) > 0 else 1 - share
     return _without_specks(1 - _without_specks(1 - water, 0.0005), 0.004)
@@ -80,7 +78,7 @@ def _lighting(picture: Array, pixels: Array, smooth: Array) -> Array:
 def _without_specks(share: Array, least: float) -> Array:
     """`share` less its islands that cover under the fraction `least` of the picture: spray, or bubbles."""
     _, islands, sizes, _ = cv2.connectedComponentsWithStats((share > 0.1).astype(np.uint8))
-    return share * (sizes[:, cv2.CC_STAT_AREA] >= least * share.size)[islands]
+    return share * (sizes[:, cv2.CC_STAT_AREA] >= least * share.size)[islands.astype(int)]
 
 
 def _pocket(water: Array) -> list[float]:
@@ -96,13 +94,13 @@ def _pocket(water: Array) -> list[float]:
 
 
 def _advance(earlier: Array, later: Array) -> list[float]:
-    """How far the water has come along its moving rows and along the faster half of them, and how much it has gained."""
+    """The water's advance along its moving rows, along the faster half of them, and along all rows."""
     # Only the largest change is the wave. The rest is spray, and noise in dim corners.
     _, changes, sizes, _ = cv2.connectedComponentsWithStats((later - earlier > 0.5).astype(np.uint8))
     largest = changes == 1 + np.append(sizes[1:, cv2.CC_STAT_AREA], 0).argmax()
     gained = ((later - earlier) * cv2.dilate(largest.astype(np.uint8), np.ones((3, 3)))).sum(axis=1)
     moving = gained[gained >= 0.5 * gained.max()] if gained.max() > 0 else np.zeros(1)
-    return [np.mean(moving), np.mean(np.sort(moving)[len(moving) // 2 :]), gained.mean()]
+    return [float(rows.mean()) for rows in (moving, np.sort(moving)[len(moving) // 2 :], gained)]
 
 
 def _distance_field(water: Array) -> Array:

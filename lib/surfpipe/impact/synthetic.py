@@ -34,9 +34,7 @@ class Look:
 
 def _runs(rng: np.random.Generator) -> pd.DataFrame:
     """Wave states between the gas-pocket and the wavemaker limits, and each repeat's pocket."""
-    depth, alpha = (
-        grid.ravel() for grid in np.meshgrid(0.365 + 0.002 * np.arange(13), 0.32 + 0.04 * np.arange(11))
-    )
+    depth, alpha = (grid.ravel() for grid in np.meshgrid(0.365 + 0.002 * np.arange(13), 0.32 + 0.04 * np.arange(11)))
     excess = alpha - 0.3 - 8 * (depth - 0.365)
     margin = np.minimum(excess, 0.72 - 8 * (depth - 0.365) - alpha)
     states = np.repeat(np.sort(np.argsort(-margin, kind="stable")[:WAVE_STATES]), REPEATS)
@@ -59,22 +57,13 @@ def _targets(runs: pd.DataFrame) -> pd.DataFrame:
     frequency = gas.topliss_frequency(area, shape)
     highest, lowest = gas.bagnold_extremes(gas.bagnold_number(shape, speed * (0.01 / area) ** 0.25))
     decay = 2 * np.pi * frequency * (0.04 + frequency / 4000)
-    values = (
-        gas.ATMOSPHERE * highest,
-        gas.ATMOSPHERE * lowest,
-        _FLUME_M / speed,
-        frequency,
-        decay,
-        0.8 * decay,
-    )
+    values = (gas.ATMOSPHERE * highest, gas.ATMOSPHERE * lowest, _FLUME_M / speed, frequency, decay, 0.8 * decay)
     return pd.DataFrame(dict(zip(TARGETS, values, strict=True)))
 
 
 def _snapshot(run: pd.Series, time_to_impact: float, look: Look, rng: np.random.Generator) -> Array:
     pixel = look.view / look.size
-    z, x = np.meshgrid(
-        *[(np.arange(look.size)[::-1] + 0.5) * pixel] * 2, indexing="ij"
-    )  # x runs from the wall.
+    z, x = np.meshgrid(*[(np.arange(look.size)[::-1] + 0.5) * pixel] * 2, indexing="ij")  # x runs from the wall.
     radius = np.sqrt(2 * run["area"] / np.pi)
     trough = 0.05 + 1.5 * (run["depth_m"] - 0.365)
     behind = x - 0.012 - run["speed"] * time_to_impact
@@ -96,7 +85,5 @@ def campaign(seed: int, look: Look) -> tuple[DataSet, pd.DataFrame]:
     runs = _runs(rng)
     exact = _targets(runs)
     measured = exact * rng.normal(1, list(_SCATTER.values()), exact.shape)
-    frames = np.array(
-        [[_snapshot(run, time, look, rng) for time in (_GAP_S, 0)] for _, run in runs.iterrows()]
-    )
+    frames = np.array([[_snapshot(run, time, look, rng) for time in (_GAP_S, 0)] for _, run in runs.iterrows()])
     return DataSet(runs[["source", "depth_m", "alpha"]].join(measured).assign(unit="Pa"), frames), exact

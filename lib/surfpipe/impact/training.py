@@ -50,9 +50,7 @@ def train(data: DataSet, settings: Settings) -> Model:
     )
 
     folds = grouped_folds(groups, settings.folds, settings.seed)
-    encoders = [
-        Encoder.fit(inputs.take(folds != fold)) for fold in range(settings.folds + 1)
-    ]  # The last sees all.
+    encoders = [Encoder.fit(inputs.take(folds != fold)) for fold in range(settings.folds + 1)]  # The last sees all.
     encoded = [encoder.encode(inputs) for encoder in encoders]
 
     def fit(task: tuple[int, int]) -> Kriging:
@@ -74,9 +72,7 @@ def train(data: DataSet, settings: Settings) -> Model:
         models = [fitted[target, fold] for fold in range(len(encoders))]
         held_out, width = _held_out(models[:-1], encoded, folds, values[:, target])
         report += _scores(name, values[:, target], held_out, folds, len(data.runs))
-        arrays |= {
-            f"{target}.{key}": array for key, array in {**models[-1]._asdict(), "held_out": held_out}.items()
-        }
+        arrays |= {f"{target}.{key}": array for key, array in {**models[-1]._asdict(), "held_out": held_out}.items()}
         widths.append(width)
     notes: dict[str, Any] = {"kind": "kriging", "targets": list(measured), "interval_widths": widths}
     notes["frames"] = data.frames.shape[1:] if data.frames is not None and uses_frames else None
@@ -90,9 +86,7 @@ def _input_labels(data: DataSet, wanted: Sequence[str]) -> tuple[list[str], bool
         raise DataError("--inputs names frames, and this is a table without them")
     names = wanted or [name for name in WAVE_STATE if columns.find(data.runs, name)]
     if not names and data.frames is None:
-        raise DataError(
-            f"no depth_m, alpha or frames among {listing(data.runs)}; name the inputs with --inputs"
-        )
+        raise DataError(f"no depth_m, alpha or frames among {listing(data.runs)}; name the inputs with --inputs")
     uses_frames = FRAMES in wanted if wanted else data.frames is not None
     headers = [columns.require(data.runs, name) for name in names if name != FRAMES]
     return [columns.take(data.runs, header).name for header in headers], uses_frames
@@ -101,19 +95,13 @@ def _input_labels(data: DataSet, wanted: Sequence[str]) -> tuple[list[str], bool
 def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd.DataFrame:
     names = wanted or [name for name in TARGETS if columns.find(runs, name)]
     if not names:
-        raise DataError(
-            f"none of {listing(TARGETS)} is among {listing(runs)}; name the targets with --targets"
-        )
+        raise DataError(f"none of {listing(TARGETS)} is among {listing(runs)}; name the targets with --targets")
     headers = [columns.require(runs, name) for name in names]
     if both := set(headers) & {columns.require(runs, name) for name in inputs}:
         raise DataError(f"{listing(both)} is both an input and a target")
     if "unit" in runs and runs["unit"].nunique() > 1:
-        raise DataError(
-            f"column unit: the runs' pressures are in {listing(runs['unit'].dropna().unique())}; use one"
-        )
-    return pd.DataFrame(
-        {split_header(header)[0]: columns.numbers(runs[header]).astype(float) for header in headers}
-    )
+        raise DataError(f"column unit: the runs' pressures are in {listing(runs['unit'].dropna().unique())}; use one")
+    return pd.DataFrame({split_header(header)[0]: columns.numbers(runs[header]).astype(float) for header in headers})
 
 
 def _groups(runs: pd.DataFrame, wanted: Sequence[str], table: pd.DataFrame) -> Array:
@@ -135,9 +123,7 @@ def _check_enough(measured: pd.DataFrame, groups: Array, folds: int) -> None:
             )
 
 
-def _held_out(
-    models: list[Kriging], encoded: list[Array], folds: Array, measured: Array
-) -> tuple[Array, float]:
+def _held_out(models: list[Kriging], encoded: list[Array], folds: Array, measured: Array) -> tuple[Array, float]:
     """Out-of-fold predictions with intervals, and how many standard deviations cover `COVERAGE` of all errors."""
     mean, spread, error = np.empty((3, len(folds)))
     for fold, model in enumerate(models):
@@ -145,9 +131,7 @@ def _held_out(
         mean[rows], spread[rows] = model.predict(encoded[fold][rows])
         error[rows] = np.abs(model.scaled(measured[rows]) - mean[rows]) / spread[rows]
     held_out = np.empty((3, len(folds)))
-    for fold, model in enumerate(
-        models
-    ):  # A fold's width comes from the others, so that its coverage is a test.
+    for fold, model in enumerate(models):  # A fold's width comes from the others, so that its coverage is a test.
         rows = folds == fold
         held_out[:, rows] = model.interval(mean[rows], spread[rows] * np.nanquantile(error[~rows], COVERAGE))
     return held_out, float(np.nanquantile(error, COVERAGE))

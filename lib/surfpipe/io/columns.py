@@ -82,9 +82,7 @@ def flags(column: pd.Series) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(column):
         values = column.astype("str").str.casefold().map(_TRUTH)
     if not pd.api.types.is_bool_dtype(values):
-        refuse(
-            column, (values.isna() | ((values != 0) & (values != 1))) & column.notna(), "is neither 0 nor 1"
-        )
+        refuse(column, (values.isna() | ((values != 0) & (values != 1))) & column.notna(), "is neither 0 nor 1")
     return values.astype("boolean")
 
 
@@ -99,9 +97,7 @@ def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Serie
     elif quantity.name == "slope" and (radians := conversion(unit or "", "rad")):
         values = np.tan(given * radians)
     else:
-        raise DataError(
-            f"column {column.name}: cannot convert {unit} to {quantity.name}; give its unit with --col"
-        )
+        raise DataError(f"column {column.name}: cannot convert {unit} to {quantity.name}; give its unit with --col")
     remedy = f"correct it, or give its unit with --col '{quantity.name}={split_header(column.name)[0]}[UNIT]'"
     if quantity.name == "slope":
         remedy = "a slope is a tangent, 0.05 for 1:20; " + remedy

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
+from statistics import median_low
 from typing import NamedTuple
 
 from surfpipe.quantities import identify
@@ -33,9 +34,7 @@ MISSING = frozenset(
     for spelling in (word, word.lower(), word.upper(), word.title())
 )
 SPACES, WIDE_SPACES = " ", "  "
-_VALUE = re.compile(
-    r"[-+−]?[.,]?\d[\d.,:/ TZ+\-'’\xa0\u202f]*(?:[eE][-+]?\d+| ?[AP]M| ?UTC)?|(?i:[-+]?inf|true|false)"
-)
+_VALUE = re.compile(r"[-+−]?[.,]?\d[\d.,:/ TZ+\-'’\xa0\u202f]*(?:[eE][-+]?\d+| ?[AP]M| ?UTC)?|(?i:[-+]?inf|true|false)")
 _BRACKETED = re.compile(r"[\[(](.*)[\])]")
 
 
@@ -47,9 +46,7 @@ class Layout(NamedTuple):
 
 def split_line(line: str, delimiter: str) -> list[str]:
     if delimiter == SPACES:  # A bracketed unit belongs to the word before it.
-        words = re.findall(
-            r'"[^"]*"|[\[(][^\])]*[\])]|[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?', line.lstrip(" #%")
-        )
+        words = re.findall(r'"[^"]*"|[\[(][^\])]*[\])]|[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?', line.lstrip(" #%"))
         return [word.strip('"') for word in words]
     if delimiter == WIDE_SPACES:
         return re.split(r" {2,}", line.lstrip(" #%").rstrip())
@@ -80,7 +77,7 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
     filled = [index for index, row in enumerate(rows) if any(row)]
     body = [rows[index] for index in filled[len(filled) // 2 :]]
     columns = [[cell for cell in cells if cell not in MISSING] for cells in zip_longest(*body, fillvalue="")]
-    used = [index for index, cells in enumerate(columns) if cells]
+    used = [index for index, cells in enumerate(columns[: median_low(map(len, body))]) if cells]
     numeric = [index for index in used if 2 * sum(map(_is_value, columns[index])) >= len(columns[index])]
 
     def cell(row: int, column: int) -> str:
@@ -88,9 +85,7 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
 
     def is_wordy(row: int) -> bool:
         """Whether words stand above most of the numbers. A title fills too few cells to count."""
-        words = sum(
-            not _is_value(cell(row, column)) and cell(row, column) not in MISSING for column in numeric
-        )
+        words = sum(not _is_value(cell(row, column)) and cell(row, column) not in MISSING for column in numeric)
         return 2 * words > len(numeric)
 
     def is_full(row: int) -> bool:
@@ -109,11 +104,7 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
             return Layout([f"column_{number + 1}" for number in range(len(columns))], header)
     names = [name.lstrip("#% ") if number == 0 else name for number, name in enumerate(rows[header])]
     below = next((row for row in filled if row > header), None)
-    if (
-        below is None
-        or not _is_units(rows[below])
-        or not (numeric or any(map(_BRACKETED.match, rows[below])))
-    ):
+    if below is None or not _is_units(rows[below]) or not (numeric or any(map(_BRACKETED.match, rows[below]))):
         return Layout(names, header + 1)
     units = (_BRACKETED.sub(r"\1", cell(below, column)).strip("#% ") for column in range(len(names)))
     return Layout([_with_unit(name, unit) for name, unit in zip(names, units, strict=True)], below + 1)
@@ -126,9 +117,7 @@ def _is_value(cell: str) -> bool:
 def _is_units(row: Sequence[str]) -> bool:
     cells = [cell for cell in row if cell not in MISSING]
     units = sum(bool(_BRACKETED.fullmatch(cell) or parse_unit(cell)) for cell in cells)
-    return (
-        not any(map(_is_value, cells)) and 2 * units >= len(cells) > 0 and not any(map(identify, cells[:2]))
-    )
+    return not any(map(_is_value, cells)) and 2 * units >= len(cells) > 0 and not any(map(identify, cells[:2]))
 
 
 def _with_unit(name: str, unit: str) -> str:

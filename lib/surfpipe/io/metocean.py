@@ -51,20 +51,10 @@ def read_metocean(text: str, options: ReadOptions) -> pd.DataFrame | None:
 
 def _read_ndbc(text: str) -> pd.DataFrame:
     header, _, body = text.partition("\n")
-    names = [
-        {"WD": "WDIR", "BAR": "PRES", "YYYY": "YY"}.get(name, name) for name in header.lstrip("#").split()
-    ]
-    table = pd.read_csv(io.StringIO(body), sep=r"\s+", names=names, comment="#", na_values=["MM"]).apply(
-        numbers
-    )
+    names = [{"WD": "WDIR", "BAR": "PRES", "YYYY": "YY"}.get(name, name) for name in header.lstrip("#").split()]
+    table = pd.read_csv(io.StringIO(body), sep=r"\s+", names=names, comment="#", na_values=["MM"]).apply(numbers)
     year = table["YY"].where(table["YY"] > 99, table["YY"] + 1900)
-    parts = {
-        "year": year,
-        "month": table["MM"],
-        "day": table["DD"],
-        "hour": table["hh"],
-        "minute": table.get("mm", 0),
-    }
+    parts = {"year": year, "month": table["MM"], "day": table["DD"], "hour": table["hh"], "minute": table.get("mm", 0)}
     frame = pd.DataFrame({"time": pd.to_datetime(pd.DataFrame(parts), utc=True, errors="coerce")})
     for name, column in table.drop(columns=["YY", "MM", "DD", "hh", "mm"], errors="ignore").items():
         unit, missing = _NDBC_COLUMNS.get(name, (None, np.nan))
@@ -79,10 +69,7 @@ def _read_swan_table(lines: list[str], options: ReadOptions) -> pd.DataFrame:
         raise DataError("a SWAN table without a header; give its columns with --names Time,Xp,Yp,Hsig,...")
     if not names:
         units = (unit.strip() for unit in re.findall(r"\[(.*?)\]", comments[5]))
-        names = [
-            f"{name} [{unit}]" if unit else name
-            for name, unit in zip(comments[4].split(), units, strict=False)
-        ]
+        names = [f"{name} [{unit}]" if unit else name for name, unit in zip(comments[4].split(), units, strict=False)]
     table = _swan_rows([line for line in lines if line.strip() and not line.startswith("%")], names)
     clock = next((name for name in names if slug(name) == "time"), None)
     if clock is None:
@@ -109,9 +96,7 @@ def _swan_rows(lines: list[str], names: list[str]) -> pd.DataFrame:
     rows = [line.split() for line in lines]
     for number, row in enumerate(rows, 1):
         if len(row) != len(names):
-            raise DataError(
-                f"row {number} has {len(row)} values for the {len(names)} columns {listing(names)}"
-            )
+            raise DataError(f"row {number} has {len(row)} values for the {len(names)} columns {listing(names)}")
     return pd.DataFrame(rows, columns=names, dtype="str")
 
 

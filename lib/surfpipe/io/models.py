@@ -34,9 +34,7 @@ class Model:
     @classmethod
     def from_npz(cls, arrays: dict[str, Array], header: Header) -> Self:
         if header["format_version"] > FORMAT_VERSION:
-            raise DataError(
-                f"model format {header['format_version']} is newer than this release; upgrade surfpipe"
-            )
+            raise DataError(f"model format {header['format_version']} is newer than this release; upgrade surfpipe")
         scores = pd.DataFrame(header["scores"])
         return cls(header["command"], header["inputs"], header["settings"], scores, arrays, header["history"])
 
@@ -67,8 +65,6 @@ def describe_inputs(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def in_range(frame: pd.DataFrame, inputs: list[dict[str, Any]]) -> pd.Series:
     """Whether each row stays within the training ranges. A missing value leaves no range."""
-    low, high = (
-        pd.Series({item["name"]: item[end] for item in inputs}, dtype=float) for end in ("low", "high")
-    )
+    low, high = (pd.Series({item["name"]: item[end] for item in inputs}, dtype=float) for end in ("low", "high"))
     values = frame[low.index]
     return ~(values.lt(low) | values.gt(high)).any(axis=1)

@@ -22,9 +22,7 @@ def read_netcdf(file: IO[bytes], at: tuple[float, float] | None) -> pd.DataFrame
     except (OSError, ValueError, IndexError) as error:
         raise DataError(f"cannot read this as NetCDF: {error}") from error
     with data:
-        clock = next(
-            (name for name in data.dims if name in data.coords and data[name].dtype.kind == "M"), None
-        )
+        clock = next((name for name in data.dims if name in data.coords and data[name].dtype.kind == "M"), None)
         if clock is None:
             raise DataError(f"no time axis among the dimensions {listing(data.dims)}")
         series = data[[name for name, variable in data.items() if clock in variable.dims]]
@@ -32,9 +30,7 @@ def read_netcdf(file: IO[bytes], at: tuple[float, float] | None) -> pd.DataFrame
         if len(series.dims) > 1:
             series = _nearest(series, data, str(clock), at)
         columns = {
-            f"{name} [{variable.attrs['units']}]"
-            if "units" in variable.attrs
-            else str(name): variable.to_numpy()
+            f"{name} [{variable.attrs['units']}]" if "units" in variable.attrs else str(name): variable.to_numpy()
             for name, variable in series.items()
             if variable.dims == (clock,)
         }
@@ -54,15 +50,9 @@ def _nearest(series: xr.Dataset, data: xr.Dataset, clock: str, at: tuple[float, 
     if not gridded:
         raise DataError(f"no variable depends on time and place alone: {listing(series.dims)}")
     # Wind covers land too, so the sparsest variable tells where the sea is.
-    wet = min(
-        (variable.isel({clock: slice(8)}).notnull().any(clock) for variable in gridded), key=lambda v: v.sum()
-    )
-    spacing = max(
-        float(np.ptp(axis.to_numpy())) / max(axis.size - 1, 1) for axis in (axes["lat"], axes["lon"])
-    )
+    wet = min((variable.isel({clock: slice(8)}).notnull().any(clock) for variable in gridded), key=lambda v: v.sum())
+    spacing = max(float(np.ptp(axis.to_numpy())) / max(axis.size - 1, 1) for axis in (axes["lat"], axes["lon"]))
     distance = distance.where(wet, np.inf)
     if distance.min() > max(3 * spacing, 0.1):
-        raise DataError(
-            f"no data near --at {at[0]:g} {at[1]:g}; give a latitude and longitude at sea in the grid"
-        )
+        raise DataError(f"no data near --at {at[0]:g} {at[1]:g}; give a latitude and longitude at sea in the grid")
     return series.isel(distance.argmin(...))

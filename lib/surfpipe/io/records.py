@@ -58,9 +58,7 @@ class Record:
         if np.abs(known.time - grid).max() <= max(0.1 * step, 2e-7 * min(abs(last), 1e6 * step)):
             return replace(known, time=grid)
         grid = np.linspace(first, last, round((last - first) / step) + 1)
-        return replace(
-            known, time=grid, values=np.stack([np.interp(grid, known.time, row) for row in known.values])
-        )
+        return replace(known, time=grid, values=np.stack([np.interp(grid, known.time, row) for row in known.values]))
 
     @property
     def rate(self) -> float:
@@ -68,12 +66,14 @@ class Record:
         return float((len(self.time) - 1) / (self.time[-1] - self.time[0]))
 
 
-def by_source(frame: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def by_source(frame: pd.DataFrame, name: str, rate: float | None) -> Iterator[tuple[str, pd.DataFrame]]:
     """A table's records: one for each value of its `source` column, or else the whole, called `name`."""
     header = columns.find(frame, "source")
-    if header is None:
+    if frame.empty:
+        time_axis(frame, rate)  # No rows make no records, but a stray line of text is not an empty table.
+    elif header is None:
         yield name, frame
-    elif len(frame) and frame[header].nunique(dropna=False) == 1:
+    elif frame[header].nunique(dropna=False) == 1:
         yield str(frame[header].iloc[0]), frame.drop(columns=header)
     else:
         for source, rows in frame.groupby(header, sort=False, dropna=False):
@@ -82,9 +82,7 @@ def by_source(frame: pd.DataFrame, name: str) -> Iterator[tuple[str, pd.DataFram
 
 def channels_of(frame: pd.DataFrame, patterns: Sequence[str] = ()) -> list[str]:
     """The headers that `patterns` pick, or all that hold numbers. Time is never one of them."""
-    headers = [
-        header for header in frame if header not in (columns.find(frame, "time_s"), clock_column(frame))
-    ]
+    headers = [header for header in frame if header not in (columns.find(frame, "time_s"), clock_column(frame))]
     if patterns:
         return columns.matching(headers, patterns)
     # A row number saved with the table measures nothing.
@@ -92,9 +90,7 @@ def channels_of(frame: pd.DataFrame, patterns: Sequence[str] = ()) -> list[str]:
         header
         for header in headers
         if columns.is_numeric(frame[header])
-        and not (
-            len(frame) > 2 and frame[header].dtype.kind == "i" and frame[header].diff().iloc[1:].eq(1).all()
-        )
+        and not (len(frame) > 2 and frame[header].dtype.kind == "i" and frame[header].diff().iloc[1:].eq(1).all())
     ]
 
 
@@ -102,7 +98,7 @@ def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], rate: f
     """The record in a table. Rows are put in order of time, and rows of the same time are averaged."""
     if not channels:
         raise DataError(f"no channel of numbers among {listing(frame)}")
-    time = np.arange(len(frame)) / rate if rate else _seconds(frame)
+    time = time_axis(frame, rate)
     chosen = frame[list(channels)]
     is_plain = all(dtype in (np.float32, np.float64) for dtype in chosen.dtypes)
     if not is_plain or not np.isfinite((values := chosen.to_numpy().T).sum()):
@@ -118,7 +114,10 @@ def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], rate: f
     return Record(source, time, values, [name for name, _ in headers], [unit for _, unit in headers])
 
 
-def _seconds(frame: pd.DataFrame) -> Array:
+def time_axis(frame: pd.DataFrame, rate: float | None) -> Array:
+    """Each row's seconds along the record."""
+    if rate:
+        return np.arange(len(frame)) / rate
     header = columns.find(frame, "time_s") or clock_column(frame)
     if header is None:
         raise DataError(f"no time column among {listing(frame)}; give --rate HZ, or --col time_s=COLUMN")

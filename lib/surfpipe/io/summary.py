@@ -24,9 +24,7 @@ def summarise(path: str | Path, options: ReadOptions = DEFAULTS) -> tuple[list[R
         if is_model(header):
             return _model_rows(Model.from_npz(arrays, header), header["format_version"]), header["history"]
         if any(array.ndim > 1 for array in arrays.values()):
-            rows: list[Row] = [
-                ("array", name, unit_of(name), f"{a.dtype}, {a.shape}") for name, a in arrays.items()
-            ]
+            rows: list[Row] = [("array", name, unit_of(name), f"{a.dtype}, {a.shape}") for name, a in arrays.items()]
             return rows, header.get("history", [])
         source.file.seek(0)
         frame = load_table(source, options)
@@ -47,9 +45,6 @@ def _column_text(column: pd.Series) -> str:
 def _model_rows(model: Model, version: int) -> list[Row]:
     return [
         ("file", "model", None, f"{model.command}, format {version}"),
-        *(
-            ("input", item["name"], item["unit"], f"{item['low']:.6g} to {item['high']:.6g}")
-            for item in model.inputs
-        ),
+        *(("input", item["name"], item["unit"], f"{item['low']:.6g} to {item['high']:.6g}") for item in model.inputs),
         *(("setting", name, None, json.dumps(value)) for name, value in model.settings.items()),
     ]

@@ -70,17 +70,13 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if len(frames) == 1:
         return frames[0]
     spellings: dict[str, str] = {}
-    frames = [
-        frame.rename(columns=lambda name: spellings.setdefault(name.casefold(), name)) for frame in frames
-    ]
+    frames = [frame.rename(columns=lambda name: spellings.setdefault(name.casefold(), name)) for frame in frames]
     for name in spellings.values():
         zones = [frame[name].dt.tz for frame in frames if name in frame and frame[name].dtype.kind == "M"]
         if None in zones and any(zones):
             raise DataError(f"column {name}: some files' times have a zone and some don't; give --tz")
         if len(set(zones)) > 1:
-            frames = [
-                f.assign(**{name: pd.to_datetime(f[name], utc=True)}) if name in f else f for f in frames
-            ]
+            frames = [f.assign(**{name: pd.to_datetime(f[name], utc=True)}) if name in f else f for f in frames]
     table = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
     table = table.reindex(columns=list(spellings.values())).infer_objects()
     mixed = [name for name in table if pd.api.types.infer_dtype(table[name]).startswith("mixed")]

@@ -5,6 +5,8 @@ import io
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -40,16 +42,12 @@ def read_spreadsheet(file: IO[bytes], options: ReadOptions) -> pd.DataFrame:
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        rows = next(
-            (rows for name in book.sheet_names if (rows := book.get_sheet_by_name(name).to_python())), []
-        )
+        rows = next((rows for name in book.sheet_names if (rows := book.get_sheet_by_name(name).to_python())), [])
     except CalamineError as error:
         raise DataError(f"cannot read this as a spreadsheet: {error}") from error
     text = io.StringIO()
     # A sheet stores every number as a float.
-    cells = (
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
-    )
+    cells = ([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows)
     csv.writer(text, delimiter="\t").writerows(cells)
     return read_delimited(text.getvalue(), options)
 
@@ -64,7 +62,7 @@ def read_jsonl(text: str) -> pd.DataFrame:
 def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
     if not text.strip(" \t\r\n,;"):
         raise DataError("no data (only blank lines); did the command that should have written it fail?")
-    stream = io.StringIO(re.sub(r"\Asep=.\r?\n", "", text), newline=None)
+    stream = io.StringIO(_unwrapped(text), newline=None)
     lines = [line.rstrip("\n") for line in islice(stream, _SAMPLE_LINES)]
     try:
         delimiter = find_delimiter(lines) or "\x1f"
@@ -75,32 +73,54 @@ def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
     width = max([len(names), *map(len, rows[first_row:])])
     if delimiter == WIDE_SPACES:
         stream, delimiter = io.StringIO(re.sub(r"(?m)(?<=\S) {2,}(?=\S)", "\t", stream.getvalue())), "\t"
+    # Zero-padded digits are labels, and a guarded formula is text.
+    labels = {i for row in rows[first_row:] for i, cell in enumerate(row) if re.fullmatch(r"0\d+|'.*", cell)}
+    parse = partial(_parse, stream, first_row, delimiter, width)
+    frame = parse(dict.fromkeys(labels, "str"), MISSING)
+    if frame.isna().all(axis=1).any():  # An empty row is nothing, but a row of NaN is a missing sample.
+        frame = frame[parse(dict.fromkeys(frame, "str"), {""}).notna().any(axis=1)].reset_index(drop=True)
+        whole = [index for index, column in frame.select_dtypes("float").items() if (column % 1 == 0).all()]
+        frame = frame.astype(dict.fromkeys(whole, int))  # As they are without the empty rows
+    for index, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            frame[index] = _tidy(column)
+    frame = _name(frame, list(options.names) or names)
+    _refuse_totals(frame)
+    return _read_styled_numbers(frame, options.decimal, delimiter)
+
+
+def _unwrapped(text: str) -> str:
+    """`text` without Excel's `sep=` line, or the fence around a pasted block."""
+    return re.sub(r"\A(sep=.|```\w*)\r?\n", "", text).rstrip("\r\n").removesuffix("```")
+
+
+def _parse(
+    stream: IO[str], first_row: int, delimiter: str, width: int, types: dict[int, str], missing: Collection[str]
+) -> pd.DataFrame:
     stream.seek(0)
     for _ in range(first_row):
         stream.readline()
-    # Zero-padded digits are labels, and a guarded formula is text.
-    labels = {i for row in rows[first_row:] for i, cell in enumerate(row) if re.fullmatch(r"0\d+|'.*", cell)}
     try:
-        frame = pd.read_csv(
+        return pd.read_csv(
             stream,
             sep=r"\s+" if delimiter == SPACES else delimiter,
             names=range(width + 1),  # One spare, or pandas would take a long row's first cell for an index.
-            dtype=dict.fromkeys(labels, "str"),
-            na_values=MISSING,
+            dtype=types,
+            na_values=missing,
             keep_default_na=False,
             skipinitialspace=True,
             low_memory=False,
         )
     except pd.errors.ParserError as error:
         cause = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + first_row}", str(error))
-        raise DataError(
-            f"rows of unequal length or an open quote: {cause.split(': ')[-1].strip()}"
-        ) from error
-    for index, column in frame.items():
-        if not pd.api.types.is_numeric_dtype(column):
-            frame[index] = _tidy(column)
-    frame = _name(frame.dropna(how="all"), list(options.names) or names)
-    return _read_styled_numbers(frame, options.decimal, delimiter).reset_index(drop=True)
+        raise DataError(f"rows of unequal length or an open quote: {cause.split(': ')[-1].strip()}") from error
+
+
+def _refuse_totals(frame: pd.DataFrame) -> None:
+    for name, column in frame.select_dtypes("str").items():
+        is_total = column.tail(1).str.fullmatch(r"(?i)(grand )?totals?:?|sum:?|average:?")
+        if is_total.any() and len(frame) > 2 and (column == column.iloc[-1]).sum() == 1:
+            raise DataError(f"column {name}, row {len(frame)}: {column.iloc[-1]!r} marks a row of totals; remove it")
 
 
 def _tidy(column: pd.Series) -> pd.Series:
@@ -118,11 +138,7 @@ def _name(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
             f"row {overlong.argmax() + 1} has more cells than the {len(names)} column names; "
             "quote cells that hold the delimiter, or give --names"
         )
-    kept = {
-        i: name or f"column_{i + 1}"
-        for i, name in enumerate(names[: frame.shape[1]])
-        if name or frame[i].count()
-    }
+    kept = {i: name or f"column_{i + 1}" for i, name in enumerate(names[: frame.shape[1]]) if name or frame[i].count()}
     repeated = [name for name, count in Counter(kept.values()).items() if count > 1]
     if repeated:
         raise DataError(f"two columns are called {repeated[0]}; rename one, or give --names")
@@ -133,15 +149,10 @@ def _read_styled_numbers(frame: pd.DataFrame, decimal: str | None, delimiter: st
     """Convert text such as 1,5 or 1,234.5, with one decimal mark for the whole file."""
     texts = {name: column.str.replace("−", "-") for name, column in frame.items() if column.dtype == "str"}
     texts = {name: text for name, text in texts.items() if not text.str.fullmatch(r"0\d+").any()}
-    fits = {
-        name: {mark: text.str.fullmatch(style) for mark, style in _STYLES.items()}
-        for name, text in texts.items()
-    }
+    fits = {name: {mark: text.str.fullmatch(style) for mark, style in _STYLES.items()} for name, text in texts.items()}
     fits = {name: fit for name, fit in fits.items() if 2 * (fit["."] | fit[","]).sum() > texts[name].count()}
     if decimal is None:
-        has_points = any(
-            (column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items()
-        )
+        has_points = any((column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items())
         if any((fit[","] & ~fit["."]).any() for fit in fits.values()):
             decimal = ","
         elif has_points or any((fit["."] & ~fit[","]).any() for fit in fits.values()):
@@ -157,9 +168,7 @@ def _read_styled_numbers(frame: pd.DataFrame, decimal: str | None, delimiter: st
                 "or a thousands separator; give --decimal , or --decimal ."
             )
         mark = decimal or "."
-        plain = (
-            text.str.replace(f"[^\\d{mark}eE+-]", "", regex=True).str.replace(",", ".").where(fit[mark], text)
-        )
+        plain = text.str.replace(f"[^\\d{mark}eE+-]", "", regex=True).str.replace(",", ".").where(fit[mark], text)
         # With a stray word the column stays text, and the verb that needs it names the row.
         frame[name] = pd.to_numeric(plain) if fit[mark][text.notna()].all() else plain
     for name, column in frame.select_dtypes("str").items():

@@ -107,7 +107,7 @@ def settle_times(frame: pd.DataFrame, tz: str | None, date_format: str | None) -
     """
     headers = _plain_headers(frame)
     for name in (*_CLOCKS, "start", "end", "start_time", "end_time", "issued"):
-        header = headers.get(name)
+        header = headers.get(name, "")
         if header not in frame or (pd.api.types.is_numeric_dtype(frame[header]) and not date_format):
             continue
         column, rest = frame[header], frame

@@ -40,11 +40,7 @@ class Footage:
 
 @contextmanager
 def open_footage(
-    path: str | Path,
-    fps: float | None = None,
-    start: float | None = None,
-    end: float | None = None,
-    threads: int = 1,
+    path: str | Path, fps: float | None = None, start: float | None = None, end: float | None = None, threads: int = 1
 ) -> Iterator[Footage]:
     """The frames from `start` to before `end` [s]. `fps` replaces their own timestamps."""
     if Path(path).is_dir():
@@ -65,29 +61,23 @@ def _checked(footage: Footage, fps: float | None, start: float | None, end: floa
         for number, own_time, picture in given:
             time = number / fps if fps else own_time
             if not time >= last:
-                raise DataError(
-                    _NO_RATE if np.isnan(time) else f"frame {number}: time runs backwards; give --fps"
-                )
+                raise DataError(_NO_RATE if np.isnan(time) else f"frame {number}: time runs backwards; give --fps")
             last = time
-            if end is not None and time >= end:
+            if end is not None and time >= end - 1e-9:
                 break
             if start is not None and time < start - 1e-9:
                 continue
             if shape is None:  # Cameras put 10 to 14 bits in 16-bit files.
                 shape, shift = picture.shape, (max(int(picture.max()).bit_length(), 9) + 1) // 2 * 2 - 8
             if picture.shape != shape:
-                raise DataError(
-                    f"frame {number} is {picture.shape[::-1]} pixels, and the first is {shape[::-1]}"
-                )
+                raise DataError(f"frame {number} is {picture.shape[::-1]} pixels, and the first is {shape[::-1]}")
             yield Frame(
                 number,
                 time,
                 picture if picture.dtype == np.uint8 else (picture >> shift).clip(max=255).astype(np.uint8),
             )
         if shape is None:
-            raise DataError(
-                "no frames" + " between --start and --end" * (start is not None or end is not None)
-            )
+            raise DataError("no frames" + " between --start and --end" * (start is not None or end is not None))
 
     return Footage(frames(footage.frames), footage.total, footage.source, footage.history)
 
@@ -108,34 +98,20 @@ def _folder(folder: Path) -> Footage:
     def natural(path: Path) -> list[str | int]:
         return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
-    paths = sorted(
-        (p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural
-    )
-    return Footage(
-        (Frame(number, np.nan, read_picture(path)) for number, path in enumerate(paths)), len(paths)
-    )
+    paths = sorted((p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural)
+    return Footage((Frame(number, np.nan, read_picture(path)) for number, path in enumerate(paths)), len(paths))
 
 
 def as_grey(pictures: Array, axes: int) -> Array:
     """Stored pictures, which have `axes` axes if grey and one more if coloured, as 8-bit or 16-bit grey."""
-    if (
-        pictures.dtype.kind not in "uif"
-        or pictures.shape[axes:] not in ((), (1,), (3,))
-        or pictures.ndim < axes
-    ):
-        raise DataError(
-            f"`frames` is {pictures.dtype} of shape {pictures.shape}; it needs {axes} axes of numbers"
-        )
+    if pictures.dtype.kind not in "uif" or pictures.shape[axes:] not in ((), (1,), (3,)) or pictures.ndim < axes:
+        raise DataError(f"`frames` is {pictures.dtype} of shape {pictures.shape}; it needs {axes} axes of numbers")
     if pictures.dtype not in (np.uint8, np.uint16):
         top = pictures.max(initial=0)
         if not (pictures.min(initial=0) >= 0 and top < 65536):
             raise DataError("`frames` has negative, missing or huge values; save it as uint8")
         pictures = (pictures * (255 if top <= 1 else 1)).round().astype(np.uint8 if top < 256 else np.uint16)
-    return (
-        pictures.mean(axis=axes, dtype=np.float32).astype(pictures.dtype)
-        if pictures.ndim > axes
-        else pictures
-    )
+    return pictures.mean(axis=axes, dtype=np.float32).astype(pictures.dtype) if pictures.ndim > axes else pictures
 
 
 def _arrays(file: IO[bytes]) -> Footage:
@@ -148,10 +124,7 @@ def _arrays(file: IO[bytes]) -> Footage:
         raise DataError(f"{len(pictures)} frames have {times.size} values of time_s")
     frames = map(Frame, count(), (times - times[:1]).tolist(), pictures)
     return Footage(
-        frames,
-        len(pictures),
-        str(arrays["source"]) if "source" in arrays else None,
-        header.get("history", []),
+        frames, len(pictures), str(arrays["source"]) if "source" in arrays else None, header.get("history", [])
     )
 
 

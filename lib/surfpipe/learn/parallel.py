@@ -17,7 +17,5 @@ def map_jobs(
     if min(jobs, len(items)) > 1:
         from joblib import Parallel, delayed  # Slow to import, and most runs have one job.
 
-        results = Parallel(min(jobs, len(items)), prefer=prefer, return_as="generator")(
-            map(delayed(function), items)
-        )
+        results = Parallel(min(jobs, len(items)), prefer=prefer, return_as="generator")(map(delayed(function), items))
     return iter(track(results, len(items), unit) if len(items) > 1 else results)

@@ -66,9 +66,7 @@ def bin_labels(
     observed_s, wet_s = observed.seconds_in(edges), wet.seconds_in(edges)
     wet_s = np.where((observed_s >= settings.min_coverage * step) & (observed_s > 0), wet_s, np.nan)
     if np.isnan(wet_s).all():
-        log.warning(
-            "no bin is observed for long enough to have labels; see --unlisted, --min-coverage and --step"
-        )
+        log.warning("no bin is observed for long enough to have labels; see --unlisted, --min-coverage and --step")
     storm = wet.bridged(settings.storm_gap).first_overlap(edges[:-1], edges[1:])
     table = {
         "time": to_times(edges[:-1], zone),
@@ -84,9 +82,7 @@ def bin_labels(
 
 def _is_rest_dry(labels: Labels, unlisted: str | None) -> bool:
     if unlisted is None and not labels.are_intervals and labels.wet and not labels.listed - labels.wet:
-        raise DataError(
-            "every listed second is overtopping; say what the rest are with --unlisted dry or unobserved"
-        )
+        raise DataError("every listed second is overtopping; say what the rest are with --unlisted dry or unobserved")
     return unlisted == "dry" if unlisted else labels.are_intervals
 
 
@@ -99,10 +95,7 @@ def _extent(
         seconds = np.concatenate([to_seconds(table["time"]) for table in tables.values()])
         forced = bin_edges(seconds.min(), seconds.max(), step, labels.zone)[[0, -1]]
         if forced[0] >= end or forced[1] <= first:
-            spans = (
-                " to ".join(map(str, to_times(np.array(span), labels.zone)))
-                for span in ((first, end), forced)
-            )
+            spans = (" to ".join(map(str, to_times(np.array(span), labels.zone))) for span in ((first, end), forced))
             raise DataError("the labels ({}) and the forcing ({}) don't overlap in time".format(*spans))
         # Labels that list dry time say for themselves how long the watch was.
         if is_rest_dry and not labels.observed - labels.wet:

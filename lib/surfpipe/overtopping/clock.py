@@ -14,9 +14,9 @@ from surfpipe.io.times import clock_column, parse_times
 MAX_BINS = 20_000_000
 
 
-def times_of(frame: pd.DataFrame) -> pd.Series:
+def times_of(frame: pd.DataFrame, header: str | None = None) -> pd.Series:
     """The timestamp of every row."""
-    header = clock_column(frame) or columns.require(frame, "time")
+    header = header or clock_column(frame) or columns.require(frame, "time")
     times = parse_times(frame[header])
     columns.refuse(frame[header], times.isna(), "is not a time; fill it in or remove the row")
     return times
@@ -52,9 +52,7 @@ def usual_step(seconds: Array) -> int | None:
 def bin_edges(first: int, last: int, step: int, zone: tzinfo | None) -> Array:
     """The edges of the bins that hold the seconds `first` to `last`."""
     if (last - first) // step > MAX_BINS:
-        raise DataError(
-            f"{(last - first) // step:,} bins are more than {MAX_BINS:,}; check the times, or raise --step"
-        )
+        raise DataError(f"{(last - first) // step:,} bins are more than {MAX_BINS:,}; check the times, or raise --step")
     offset = to_times(np.array([first]), zone)[0].utcoffset()
     start = first - (first + (int(offset.total_seconds()) if offset else 0)) % step
     return np.arange(start, last + step + 1, step)

@@ -63,9 +63,7 @@ def is_direction(name: str) -> bool:
 
 
 def coarsest_step(tables: Mapping[str, pd.DataFrame]) -> int | None:
-    return max(
-        filter(None, (usual_step(to_seconds(table["time"])) for table in tables.values())), default=None
-    )
+    return max(filter(None, (usual_step(to_seconds(table["time"])) for table in tables.values())), default=None)
 
 
 def on_bins(tables: Mapping[str, pd.DataFrame], edges: Array) -> pd.DataFrame:
@@ -91,9 +89,7 @@ def _on_bins(table: pd.DataFrame, edges: Array) -> pd.DataFrame:
     """Each bin's mean. Forcing that is coarser than the bins is interpolated, but never across a gap."""
     table = table.sort_values("time") if not table["time"].is_monotonic_increasing else table
     seconds, step, count = to_seconds(table["time"]), edges[1] - edges[0], len(edges) - 1
-    bins = ((seconds - edges[0]) // step).clip(
-        -1, count
-    ) + 1  # With one more at each end, for what lies outside
+    bins = ((seconds - edges[0]) // step).clip(-1, count) + 1  # With one more at each end, for what lies outside
     own_step = usual_step(seconds[:10_000]) or 0
     binned = {}
     for name, column in table.drop(columns="time").items():
@@ -101,15 +97,10 @@ def _on_bins(table: pd.DataFrame, edges: Array) -> pd.DataFrame:
         values = column.to_numpy()[known]
         parts = [np.sin(np.radians(values)), np.cos(np.radians(values))] if is_direction(name) else [values]
         counts = np.bincount(bins[known], minlength=count + 2)[1:-1]
-        means = [
-            np.bincount(bins[known], part, count + 2)[1:-1] / np.where(counts, counts, np.nan)
-            for part in parts
-        ]
+        means = [np.bincount(bins[known], part, count + 2)[1:-1] / np.where(counts, counts, np.nan) for part in parts]
         if own_step > step and known.any():
             after = np.searchsorted(seconds[known], edges[:-1])
-            is_bridged = (counts == 0) & (
-                np.r_[np.inf, np.diff(seconds[known]), np.inf][after] <= 1.5 * own_step
-            )
+            is_bridged = (counts == 0) & (np.r_[np.inf, np.diff(seconds[known]), np.inf][after] <= 1.5 * own_step)
             for mean, part in zip(means, parts, strict=True):
                 mean[is_bridged] = np.interp(edges[:-1][is_bridged], seconds[known], part)
         binned[name] = np.degrees(np.arctan2(*means)).round(8) % 360 if is_direction(name) else means[0]

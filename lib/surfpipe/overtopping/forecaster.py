@@ -36,9 +36,7 @@ class Forecaster:
     def to_model(
         self, inputs: list[dict[str, Any]], horizon: Horizon, settings: dict[str, Any], scores: pd.DataFrame
     ) -> Model:
-        arrays = {
-            f"{kind}.{name}": array for kind, member in self.members.items() for name, array in member.items()
-        }
+        arrays = {f"{kind}.{name}": array for kind, member in self.members.items() for name, array in member.items()}
         alerting = {
             "kinds": list(self.members),
             "calibration": [self.slope, self.intercept],
@@ -63,17 +61,13 @@ def predict(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     table, horizon = read_forcing(frame), Horizon(**model.settings["horizon"])
     names, main = [item["name"] for item in model.inputs], model.settings["main"]
     if missing := [name for name in names if name not in table]:
-        raise DataError(
-            f"the model needs {listing(missing)}; add them, name them with --col, or train with --inputs"
-        )
+        raise DataError(f"the model needs {listing(missing)}; add them, name them with --col, or train with --inputs")
     seconds, zone = to_seconds(table["time"]), table["time"].dt.tz
     edges = bin_edges(seconds.min(), seconds.max(), horizon.step, zone)
     forcing = on_bins({"forcing": table}, edges).reindex(columns=names)
     features = horizon.predictors(forcing, main).table
     forecaster = Forecaster.from_model(model)
-    probability = pd.Series(forecaster.probability(features.to_numpy())).where(
-        features[main].notna().all(axis=1)
-    )
+    probability = pd.Series(forecaster.probability(features.to_numpy())).where(features[main].notna().all(axis=1))
     shift = (1 - horizon.lead - horizon.window) * horizon.use_forecast
     has_history = forcing[main].notna().all(axis=1).rolling(horizon.history + 1).min() == 1
     is_familiar = in_range(forcing, model.inputs) & forcing.notna().all(axis=1) & has_history

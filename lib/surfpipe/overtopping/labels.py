@@ -8,7 +8,7 @@ import pandas as pd
 
 from surfpipe.errors import DataError, listing
 from surfpipe.io import columns
-from surfpipe.io.times import clock_column, parse_times
+from surfpipe.io.times import clock_column
 from surfpipe.overtopping.clock import times_of, to_seconds
 from surfpipe.overtopping.forcing import standard_columns
 from surfpipe.overtopping.spans import Spans
@@ -42,18 +42,14 @@ class Labels:
             ends = to_seconds(finishes - pd.Timedelta(1, "us")).clip(starts) + 1
             has_values = columns.find(frame, "overtopping")
             state = (
-                columns.take(frame, "overtopping", "bool")
-                if has_values
-                else pd.Series(True, frame.index, "boolean")
+                columns.take(frame, "overtopping", "bool") if has_values else pd.Series(True, frame.index, "boolean")
             )
         elif header := clock_column(frame) or columns.find(frame, "time_s"):
             begins = _times(frame, header, origin)
             starts = to_seconds(begins)
             ends, state = starts + 1, columns.take(frame, "overtopping", "bool")
         else:
-            raise DataError(
-                f"labels need time and overtopping, or start and end, not {listing(frame)}; use --col"
-            )
+            raise DataError(f"labels need time and overtopping, or start and end, not {listing(frame)}; use --col")
         wet, observed = state.to_numpy(bool, na_value=False), state.notna().to_numpy()
         forcing = standard_columns(frame.drop(columns=[first, last], errors="ignore"))
         if first:  # Beside intervals, unknown numbers describe the event, not the sea.
@@ -71,7 +67,7 @@ class Labels:
 def _times(frame: pd.DataFrame, header: str, origin: pd.Timestamp | None) -> pd.Series:
     column = frame[header]
     if not columns.is_numeric(column) or column.empty:
-        return times_of(pd.DataFrame({"time": parse_times(column)}))
+        return times_of(frame, header)
     if origin is None:
         raise DataError(f"column {header} counts seconds; give the clock time of its zero with --origin")
     columns.refuse(column, column.isna(), "is not a time; fill it in or remove the row")

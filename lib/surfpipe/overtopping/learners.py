@@ -35,9 +35,7 @@ def log_odds(fitted: Fitted, features: Array) -> Array:
     if "slopes" in fitted:
         return values @ fitted["slopes"] + fitted["intercept"]
     columns, total = np.ascontiguousarray(values.T), np.zeros(len(values))
-    for splits, thresholds, leaves in zip(
-        fitted["splits"], fitted["thresholds"], fitted["leaves"], strict=True
-    ):
+    for splits, thresholds, leaves in zip(fitted["splits"], fitted["thresholds"], fitted["leaves"], strict=True):
         goes_right = [columns[split] > threshold for split, threshold in zip(splits, thresholds, strict=True)]
         path = np.zeros(len(values), np.uint8)
         for level in range(_DEPTH):

@@ -47,15 +47,13 @@ def build(forcing: pd.DataFrame, main: list[str], history: int) -> Predictors:
     for name in filter(is_direction, names):
         # A direction matters as much as what comes from it: wind stress, or wave height.
         size = forcing[wind[0]] ** 2 if wind and "wind" in name else forcing[heights[0]] if heights else 1
-        now |= {
-            f"{name}:{part.__name__}": size * part(np.radians(forcing[name])) for part in (np.sin, np.cos)
-        }
+        now |= {f"{name}:{part.__name__}": size * part(np.radians(forcing[name])) for part in (np.sin, np.cos)}
     if heights and periods:
         now["runup"] = np.sqrt(forcing[heights[0]]) * forcing[periods[0]]
         rising.add("runup")
     table = pd.DataFrame(now)
 
-    past = {}
+    past: dict[str, pd.Series] = {}
     for name in [*main, *table.columns.intersection(["runup"])] if history else []:
         for rows in sorted({max(history // 3, 1), history}):
             window = table[name].rolling(rows + 1, min_periods=1)

@@ -14,11 +14,7 @@ LABELS = Schema(
 BINS = Schema(
     Column("time", "time", "the bin's start"),
     Column("observed_s", "int", "seconds known to be wet or dry"),
-    Column(
-        "overtopping_s",
-        "int",
-        "seconds of overtopping; this and the next two are null if too few were observed",
-    ),
+    Column("overtopping_s", "int", "seconds of overtopping; this and the next two are null if too few were observed"),
     Column("overtopped", "bool", "whether there were any"),
     Column("severity", "float", "overtopping seconds over observed seconds"),
     Column("storm", "int", "the storm's number, from 1; null between storms"),

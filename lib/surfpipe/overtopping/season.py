@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from surfpipe.arrays import Array
-from surfpipe.errors import DataError, listing
+from surfpipe.errors import DataError
 from surfpipe.io import columns
 from surfpipe.overtopping import predictors
 from surfpipe.overtopping.clock import MAX_BINS, times_of, to_seconds, usual_step
@@ -55,9 +55,7 @@ class Season:
 
     def target(self, horizon: Horizon) -> Array:
         """1 if any bin of the row's window is wet, 0 if all are dry, and NaN otherwise."""
-        ahead = pd.Series(np.r_[self.labels, np.full(horizon.lead + horizon.window, np.nan)]).rolling(
-            horizon.window, 1
-        )
+        ahead = pd.Series(np.r_[self.labels, np.full(horizon.lead + horizon.window, np.nan)]).rolling(horizon.window, 1)
         known = np.where(ahead.max() == 1, 1, np.where(ahead.count() == horizon.window, 0, np.nan))
         return known[horizon.lead + horizon.window - 1 :][: len(self.labels)]
 
@@ -76,9 +74,7 @@ def read_season(frame: pd.DataFrame, target: str) -> Season:
     rows = np.round((seconds - seconds.min()) / step).astype(int)
     columns.refuse(times, pd.Series(rows).duplicated(), "repeats a bin; bin the table with otop-label first")
     if rows.max() > MAX_BINS:
-        raise DataError(
-            f"the times span more than {MAX_BINS:,} steps of {step} s; check the first and the last"
-        )
+        raise DataError(f"the times span more than {MAX_BINS:,} steps of {step} s; check the first and the last")
     labels = columns.take(frame, target, "bool").astype(float)
     table = standard_columns(frame.drop(columns=columns.require(frame, target))).assign(_label=labels)
     table = table.set_axis(rows).reindex(range(rows.max() + 1))
@@ -89,11 +85,7 @@ def read_season(frame: pd.DataFrame, target: str) -> Season:
 def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -> list[str]:
     """The `wanted` columns; or else all that vary, less those that look like labels or like row numbers."""
     if wanted:
-        return [
-            name
-            for word in wanted
-            for name in columns.matching(forcing, [columns.find(forcing, word) or word])
-        ]
+        return [name for word in wanted for name in columns.matching(forcing, [columns.find(forcing, word) or word])]
     names = []
     for name, column in forcing.items():
         # A count, volume or flag that comes from the labels is zero or empty whenever the crest is dry.
@@ -103,7 +95,5 @@ def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -
             names.append(name)
     log.info("inputs: %s", ", ".join(names))
     if not names:
-        raise DataError(
-            f"no forcing to learn from{' in ' * bool(len(forcing.columns))}{listing(forcing)}; add it with otop-label --forcing"
-        )
+        raise DataError("no forcing to learn from; add some with otop-label --forcing, or name it with --inputs")
     return names

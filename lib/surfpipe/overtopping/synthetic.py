@@ -40,9 +40,7 @@ def weather(seed: int, days: int = 150) -> pd.DataFrame:
 
 def true_probability(forcing: pd.DataFrame) -> pd.Series:
     """Runup above the crest, raised by onshore wind and by the last two hours' waves."""
-    runup = (
-        0.2 * np.sqrt(forcing["hs_m"]) * forcing["tp_s"] * (1 + np.cos(np.radians(forcing["dir_deg"]))) / 2
-    )
+    runup = 0.2 * np.sqrt(forcing["hs_m"]) * forcing["tp_s"] * (1 + np.cos(np.radians(forcing["dir_deg"]))) / 2
     wind = 0.001 * forcing["wind_speed_m_s"] ** 2 * np.cos(np.radians(forcing["wind_dir_deg"]))
     memory = 0.25 * forcing["hs_m"].rolling(6, min_periods=1).mean()
     return 1 / (1 + np.exp(-4 * (forcing["water_level_m"] + runup + wind + memory - _CREST)))

@@ -80,13 +80,7 @@ def train(frame: pd.DataFrame, settings: Settings) -> Model:
         for name, forecaster in forecasters.items():
             chance = held_out[name] if split == "validation" else forecaster.probability(features[rows])
             scores = score(
-                rows,
-                target[rows] == 1,
-                chance,
-                chance >= forecaster.threshold,
-                storms,
-                season.step,
-                settings.seed,
+                rows, target[rows] == 1, chance, chance >= forecaster.threshold, storms, season.step, settings.seed
             )
             report.append(
                 {"model": name, "split": split, "chosen": name == chosen, "rows_left_out": left_out, **scores}
@@ -151,9 +145,7 @@ def _fit_all(
     fitted = dict(zip(tasks, map_jobs(fit, tasks, settings.jobs, "model"), strict=True))
     blocks = [features[problem.rows(*span)] for span in pairwise([*origins, end])]
     log_odds = {
-        kind: np.concatenate(
-            [learners.log_odds(fitted[kind, fold], block) for fold, block in enumerate(blocks)]
-        )
+        kind: np.concatenate([learners.log_odds(fitted[kind, fold], block) for fold, block in enumerate(blocks)])
         for kind in kinds
     }
     candidates = {kind: [kind] for kind in kinds} | ({"blend": kinds[1:]} if len(kinds) > 2 else {})
@@ -161,16 +153,12 @@ def _fit_all(
     forecasters, chances = {}, {}
     for name, members in candidates.items():
         odds = np.mean([log_odds[kind] for kind in members], axis=0)
-        forecaster = Forecaster(
-            {kind: fitted[kind, len(origins)] for kind in members}, *_calibration(odds, wet), 1
-        )
+        forecaster = Forecaster({kind: fitted[kind, len(origins)] for kind in members}, *_calibration(odds, wet), 1)
         chances[name] = forecaster.calibrated(odds)
         threshold = np.quantile(chances[name][wet], 1 - settings.recall, method="lower")
         forecasters[name] = replace(forecaster, threshold=float(threshold))
     # The log score uses every row, so it is steadier than PR-AUC on a few storms.
-    loss = {
-        name: -np.log(np.where(wet, chance, 1 - chance).clip(1e-9)).mean() for name, chance in chances.items()
-    }
+    loss = {name: -np.log(np.where(wet, chance, 1 - chance).clip(1e-9)).mean() for name, chance in chances.items()}
     handicap = {name: 1 if name == "blend" else _BLEND_MARGIN for name in list(candidates)[1:]}
     return forecasters, chances, min(handicap, key=lambda name: loss[name] * handicap[name])
 
@@ -179,9 +167,7 @@ def _sample(problem: _Problem, rows: Array, seed: int) -> tuple[Array, Array]:
     """Rows to train on and their weights. Years of calm teach little, so a weighted share stands for them."""
     wet = problem.target[rows] == 1
     if wet.all() or not wet.any():
-        raise DataError(
-            "a training period has only wet rows or only dry ones; add data, or shorten --history"
-        )
+        raise DataError("a training period has only wet rows or only dry ones; add data, or shorten --history")
     main = problem.predictors.table[problem.predictors.main].to_numpy()[rows]
     risk = ((main - main.mean(axis=0)) / main.std(axis=0).clip(1e-12)).sum(axis=1)
     share = np.where(wet | (risk > np.quantile(risk, 0.9)), 1, min(_CALM_ROWS / len(rows), 1))
@@ -193,8 +179,6 @@ def _calibration(log_odds: Array, wet: Array) -> tuple[float, float]:
     """Platt's slope and intercept. A model with no skill gets the base rate, and is never turned upside down."""
     if wet.all():
         return 1.0, 0.0
-    line = learners.fit_logistic(
-        (log_odds - log_odds.mean())[:, None], wet, np.ones(len(wet)), np.array([10])
-    )
+    line = learners.fit_logistic((log_odds - log_odds.mean())[:, None], wet, np.ones(len(wet)), np.array([10]))
     slope = max(float(line["slopes"][0]), 1e-3)
     return slope, float(line["intercept"] - slope * log_odds.mean())

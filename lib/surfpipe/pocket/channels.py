@@ -14,13 +14,10 @@ def wall_records(
     frame: pd.DataFrame, name: str, patterns: Sequence[str] = (), rate: float | None = None
 ) -> Iterator[Record]:
     """The table's records. Without `patterns`, its channels must all measure one thing."""
-    for source, rows in by_source(frame, name):
+    for source, rows in by_source(frame, name, rate):
         channels = channels_of(rows, patterns)
         # Sensors share a unit or, where there is none, a name that only a number tells apart.
         kinds = {(unit or re.sub(r"\d.*", "", stem)).casefold() for stem, unit in map(split_header, channels)}
         if len(kinds) > 1 and not patterns:
-            raise DataError(
-                f"{listing(channels)} seem to measure different things; pick sensors with --channels"
-            )
-        if len(rows):
-            yield to_record(rows, source, channels, rate)
+            raise DataError(f"{listing(channels)} seem to measure different things; pick sensors with --channels")
+        yield to_record(rows, source, channels, rate)

@@ -62,8 +62,7 @@ def measure_impacts(record: Record, settings: Settings, sensors: pd.DataFrame | 
     for number, window in enumerate(_windows(record, settings), 1):
         if settings.per_sensor:
             measured = [
-                _measure(window, np.array([index]), settings.method)
-                | {"sensor": name, "z_max_m": heights[index]}
+                _measure(window, np.array([index]), settings.method) | {"sensor": name, "z_max_m": heights[index]}
                 for index, name in enumerate(record.names)
             ]
         else:
@@ -80,9 +79,7 @@ def measure_impacts(record: Record, settings: Settings, sensors: pd.DataFrame | 
 def _unit(record: Record, given: str | None) -> str | None:
     units = {unit for unit in record.units if unit}
     if len({unit.casefold() for unit in units}) > 1:
-        raise DataError(
-            f"the channels are in different units ({listing(sorted(units))}); pick some with --channels"
-        )
+        raise DataError(f"the channels are in different units ({listing(sorted(units))}); pick some with --channels")
     if given and units and given.casefold() != min(units).casefold():
         raise DataError(f"--unit is {given}, but the file says {min(units)}; leave the option out")
     return min(units) if units else given
@@ -95,9 +92,7 @@ def _heights(record: Record, sensors: pd.DataFrame | None) -> Array:
     columns.refuse(table["sensor"], table["sensor"].duplicated(), "is listed twice in --sensors")
     known = dict(zip(table["sensor"].str.casefold(), table["z_m"], strict=True))
     if missing := [name for name in record.names if name.casefold() not in known]:
-        raise DataError(
-            f"--sensors gives no height for {listing(missing)}; add them, or pick with --channels"
-        )
+        raise DataError(f"--sensors gives no height for {listing(missing)}; add them, or pick with --channels")
     return np.array([known[name.casefold()] for name in record.names])
 
 
@@ -117,10 +112,7 @@ def _windows(record: Record, settings: Settings) -> list[_Window]:
 
 def _window(record: Record, rest: Rest, impact: Impact) -> _Window:
     length = impact.fade - impact.onset
-    first = max(
-        impact.lead,
-        min(impact.onset - length, np.searchsorted(record.time, record.time[impact.onset] - 0.25)),
-    )
+    first = max(impact.lead, min(impact.onset - length, np.searchsorted(record.time, record.time[impact.onset] - 0.25)))
     last = min(impact.end, impact.fade + 8 * length + 64)
     quiet = record.values[:, first : first + (impact.onset - first) * 3 // 4]
     before = quiet.mean(axis=1, dtype=float) if quiet.shape[1] >= 8 else rest.level
@@ -143,9 +135,7 @@ def _measure(window: _Window, chosen: Array | None, method: str) -> Row:
         return {"status": "dead"}
     time, traces = window.time, window.values[live]
     mean = traces.mean(axis=0, dtype=float)
-    departure = (
-        np.abs(mean - window.before[live].mean()) * (time >= window.loud[0]) * (time <= window.loud[1])
-    )
+    departure = np.abs(mean - window.before[live].mean()) * (time >= window.loud[0]) * (time <= window.loud[1])
     highest = np.flatnonzero(departure >= 0.9 * departure.max())
     for frequency, start in likely_rings(time, mean, [window.loud[0], *time[highest[[0, -1]]]]):
         pocket = live if chosen is not None else live[plateau(time, traces, frequency, start)]
@@ -158,9 +148,7 @@ def _measure(window: _Window, chosen: Array | None, method: str) -> Row:
         return {"status": "clipped", "t_max_s": time[mean.argmax()]}
     trace = window.values[used].mean(axis=0, dtype=float)
     peak = _highest(window, trace)
-    return _row(
-        window, used, trace, {"status": "no_oscillation", "p_max": trace[peak], "t_max_s": time[peak]}
-    )
+    return _row(window, used, trace, {"status": "no_oscillation", "p_max": trace[peak], "t_max_s": time[peak]})
 
 
 def _ring(window: _Window, used: Array, frequency: float, method: str) -> Row | None:
@@ -170,24 +158,18 @@ def _ring(window: _Window, used: Array, frequency: float, method: str) -> Row | 
         return None
     quantities, each = fit.quantities, fit.by_sensor
     if method == "paper":
-        each = [
-            one for trace in window.values[used] if (one := literal.measure(window.time, trace.astype(float)))
-        ]
+        each = [one for trace in window.values[used] if (one := literal.measure(window.time, trace.astype(float)))]
         if not each:
             return None
         quantities = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
-    spread = {
-        std: np.std([one[name] for one in each], ddof=1) for name, std in _SPREADS.items() if len(each) > 1
-    }
+    spread = {std: np.std([one[name] for one in each], ddof=1) for name, std in _SPREADS.items() if len(each) > 1}
     return _row(window, used, traces.mean(axis=0), {"status": "ok", **quantities, **spread})
 
 
 def _row(window: _Window, used: Array, trace: Array, row: Row) -> Row:
     before = window.before[used].mean()
     return (
-        row
-        | first_pulse(window.time, trace, row["t_max_s"], row["p_max"], before)
-        | {"p_before": before, "used": used}
+        row | first_pulse(window.time, trace, row["t_max_s"], row["p_max"], before) | {"p_before": before, "used": used}
     )
 
 
@@ -212,9 +194,6 @@ def _warn_of_gaps(record: Record, number: int, rows: list[Row]) -> None:
             near, around = (np.diff(record.time[max(peak - size, 0) : peak + size]) for size in (3, 200))
             if near.max() > 10 * np.median(around):
                 log.warning(
-                    "%s: impact %d: %.3g s of samples are missing at the peak",
-                    record.source,
-                    number,
-                    near.max(),
+                    "%s: impact %d: %.3g s of samples are missing at the peak", record.source, number, near.max()
                 )
                 return

@@ -26,6 +26,4 @@ def measure(time: Array, trace: Array) -> dict[str, float] | None:
     troughs = troughs[trace[troughs].argmin() :] if len(troughs) else troughs
     if min(len(crests), len(troughs)) < 2:
         return None
-    return describe((time[crests], trace[crests]), (time[troughs], trace[troughs]), p_rel) | {
-        "f_max_hz": frequency
-    }
+    return describe((time[crests], trace[crests]), (time[troughs], trace[troughs]), p_rel) | {"f_max_hz": frequency}

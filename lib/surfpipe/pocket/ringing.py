@@ -39,23 +39,14 @@ class Ringing:
         """A constant, a cosine and a sine a term, then the same for each hum."""
         harmonic, power = np.array(self.terms).T
         waves = np.exp(np.outer(time - self.start, 1j * self.omega * harmonic - self.beta * power))
-        return np.column_stack(
-            [np.ones(len(time)), waves.view(float), *(tone(time, hz) for hz in self.mains)]
-        )
+        return np.column_stack([np.ones(len(time)), waves.view(float), *(tone(time, hz) for hz in self.mains)])
 
     def slopes(self, time: Array, weights: Array) -> Array:
         """The derivatives of the weighted basis by ω and β, each in units of ω."""
         harmonic, power = np.array(self.terms).T
         count = 2 * len(self.terms)
-        waves = (
-            self.basis(time)[:, 1 : count + 1].copy().view(complex)
-            * weights[1 : count + 1].view(complex).conj()
-        )
-        return (
-            self.omega
-            * (time - self.start)[:, None]
-            * (waves @ np.column_stack([1j * harmonic, -power])).real
-        )
+        waves = self.basis(time)[:, 1 : count + 1].copy().view(complex) * weights[1 : count + 1].view(complex).conj()
+        return self.omega * (time - self.start)[:, None] * (waves @ np.column_stack([1j * harmonic, -power])).real
 
     def refined(self, time: Array, trace: Array, trust: Array, steps: int) -> tuple[Self, Array]:
         """Gauss-Newton steps on ω and β. Returns the new model and its residual."""
@@ -81,9 +72,7 @@ class Fit:
     """The noise-free signal at `time`."""
 
 
-def fit_ringing(
-    time: Array, traces: Array, frequency: float, loud: tuple[float, float], before: float
-) -> Fit | None:
+def fit_ringing(time: Array, traces: Array, frequency: float, loud: tuple[float, float], before: float) -> Fit | None:
     """The oscillation near `frequency` in the mean of `traces`, whose first crest lies in the span `loud`.
 
     None if there is none that matters beside the rise from the level `before`.
@@ -117,10 +106,7 @@ def fit_ringing(
 
     own = _solve(np.column_stack([basis, model.slopes(t, weights)]), p.T, trust)
     signals = (np.column_stack([clean, model.slopes(grid, weights)]) @ own).T
-    each = [
-        _quantities(model, grid, one, p_rel + (one - signal).mean())
-        for one in signals[: len(p) * (len(p) > 1)]
-    ]
+    each = [_quantities(model, grid, one, p_rel + (one - signal).mean()) for one in signals[: len(p) * (len(p) > 1)]]
     return Fit(quantities, [one for one in each if one], grid, signal)
 
 
@@ -186,9 +172,7 @@ def _select(
     for _ in range(min(_MAX_TERMS, len(time) // 8)):
         offered -= chosen @ (chosen.T @ offered)
         residual = residual - chosen @ (chosen.T @ residual)
-        gains = (
-            ((residual @ offered) ** 2 / (np.square(offered).sum(axis=0) + 1e-9)).reshape(-1, 2).sum(axis=1)
-        )
+        gains = ((residual @ offered) ** 2 / (np.square(offered).sum(axis=0) + 1e-9)).reshape(-1, 2).sum(axis=1)
         best = int(gains.argmax())
         if gains[best] < 2.5 * np.log(len(time)) * max(residual.var(), floor**2):
             break
@@ -210,9 +194,7 @@ def _relaxed_level(time: Array, trace: Array, model: Ringing, grid: Array, signa
     first, stop = np.searchsorted(time, [settled, settled + 8 * model.period])
     if stop - first < 16 or time[stop - 1] - settled < 6 * model.period:
         return centre
-    early, late = (
-        np.average(half, weights=np.hanning(len(half))) for half in np.array_split(trace[first:stop], 2)
-    )
+    early, late = (np.average(half, weights=np.hanning(len(half))) for half in np.array_split(trace[first:stop], 2))
     is_steady = abs(early - late) < 0.005 * np.ptp(signal) and abs(late - centre) < 0.2 * np.ptp(last)
     return float(early + late) / 2 if is_steady else centre
 
@@ -225,15 +207,13 @@ def _quantities(model: Ringing, grid: Array, signal: Array, p_rel: float) -> dic
         return None
     # A record that starts with a jump starts just after the fitted crest.
     t_max = max(crests[0][0], model.start)
-    return describe(crests, (times, -depths), p_rel) | {
-        "t_max_s": t_max,
-        "p_max": np.interp(t_max, grid, signal),
-    }
+    return describe(crests, (times, -depths), p_rel) | {"t_max_s": t_max, "p_max": np.interp(t_max, grid, signal)}
 
 
 def _follow(grid: Array, signal: Array, expected: float, period: float, most: int) -> Extremes:
     """Up to `most` successive maxima, the first near `expected`."""
-    times, heights = [], []
+    times: list[float] = []
+    heights = []
     while len(times) < most and expected < grid[-1] - period / 20:
         first, last = np.searchsorted(grid, [expected - period / 3, expected + period / 3])
         top = int(np.clip(first + signal[first:last].argmax(), 1, len(grid) - 2))

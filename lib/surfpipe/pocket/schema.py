@@ -6,10 +6,7 @@ RECORD = Schema(
     Column("time_s", "float", "time along the record; or give --rate"),
     Column("...", "float", "one column a sensor, from the foot of the wall upwards"),
 )
-SENSORS = Schema(
-    Column("sensor", "text", "a channel's name"),
-    Column("z_m", "float", "its height"),
-)
+SENSORS = Schema(Column("sensor", "text", "a channel's name"), Column("z_m", "float", "its height"))
 IMPACTS = Schema(
     SOURCE,
     Column("impact", "int", "its number in the record, from 1"),

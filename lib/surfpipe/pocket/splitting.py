@@ -1,5 +1,6 @@
 """Finding the impacts in a record."""
 
+import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,20 +64,15 @@ def find_impacts(record: Record, rest: Rest, threshold: float | None, min_gap: f
     for start, end in zip(*runs(activity > min(threshold, default) / 2), strict=True):
         lobe = _Burst(start, end, activity[start:end].max(), end - start)
         last = bursts[-1] if bursts else None
-        if last and (
-            _continues(last, lobe, activity) if min_gap is None else edges[start] - edges[last.end] < min_gap
-        ):
-            bursts[-1] = _Burst(
-                last.start, end, max(last.peak, lobe.peak), max(last.longest_lobe, end - start)
-            )
+        if last and (_continues(last, lobe, activity) if min_gap is None else edges[start] - edges[last.end] < min_gap):
+            bursts[-1] = _Burst(last.start, end, max(last.peak, lobe.peak), max(last.longest_lobe, end - start))
         else:
             bursts.append(lobe)
     spans = [(burst.start * block, burst.end * block) for burst in bursts if burst.peak > threshold]
-    leads = [0, *((fade + onset) // 2 for (_, fade), (onset, _) in zip(spans, spans[1:], strict=False))]
+    leads = [0, *((fade + onset) // 2 for (_, fade), (onset, _) in itertools.pairwise(spans))]
     ends = [*(onset for onset, _ in spans[1:]), len(record.time)]
     return [
-        Impact(lead, onset, min(fade, end), end)
-        for lead, (onset, fade), end in zip(leads, spans, ends, strict=False)
+        Impact(lead, onset, min(fade, end), end) for lead, (onset, fade), end in zip(leads, spans, ends, strict=False)
     ]
 
 

@@ -27,28 +27,19 @@ class Pocket:
             return speed, (length**-GAMMA_AIR - 1) / GAMMA_AIR - 2 * self.damping_ratio * speed
 
         start = [1, -np.sqrt(self.bagnold_number / GAMMA_AIR)]
-        path = solve_ivp(
-            motion, (0, omega * time.max()), start, "DOP853", dense_output=True, rtol=1e-8, atol=1e-10
-        )
+        path = solve_ivp(motion, (0, omega * time.max()), start, "DOP853", dense_output=True, rtol=1e-8, atol=1e-10)
         return ATMOSPHERE * (path.sol(omega * time.clip(0))[0] ** -GAMMA_AIR - 1)
 
 
 def wall_record(
-    pocket: Pocket,
-    seed: int,
-    sensors: int = 99,
-    rate: float = 100_000,
-    duration: float = 0.3,
-    onset: float = 0.06,
+    pocket: Pocket, seed: int, sensors: int = 99, rate: float = 100_000, duration: float = 0.3, onset: float = 0.06
 ) -> pd.DataFrame:
     """Sensors up a wall: the pocket, then a crest's slam and jets, with noise, hum and a few faulty sensors."""
     rng = np.random.default_rng(seed)
     time = np.arange(round(duration * rate)) / rate
     ringing = pocket.pressure(time - onset)
     peak = ringing.max()
-    above = (
-        np.arange(sensors)[:, None] / sensors - rng.uniform(0.3, 0.7)
-    ) / 0.04  # From the crest, in its widths
+    above = (np.arange(sensors)[:, None] / sensors - rng.uniform(0.3, 0.7)) / 0.04  # From the crest, in its widths
     slam = 3 * np.exp(-(above**2)) * np.exp(-(((time - onset) / 3e-4) ** 2))
     age = ((time - onset) / 2e-3 - above).clip(0)
     jets = (above > 0) * np.exp(-above.clip(0) / 8) * rng.uniform(1, 2, (sensors, 1)) * age * np.exp(-age)

@@ -22,9 +22,7 @@ def likely_rings(time: Array, trace: Array, starts: list[float]) -> list[tuple[f
     periods = np.geomspace(shortest, longest, int(16 * np.log2(longest / shortest)) + 2)
     edges = np.array(starts)[:, None, None] + periods[:, None] * np.linspace(0, 3, _BINS + 1)
     means = np.diff(np.interp(edges, time, area)) / (3 * periods[:, None] / _BINS)
-    by_start = np.abs(
-        np.where(edges[..., 1:] <= time[-1], means, means[..., :8].mean(-1, keepdims=True)) @ _ATOM
-    )
+    by_start = np.abs(np.where(edges[..., 1:] <= time[-1], means, means[..., :8].mean(-1, keepdims=True)) @ _ATOM)
     strength = np.pad(by_start.max(axis=0), 1)
     peaks = np.flatnonzero((strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]))
     best = peaks[np.argsort(-strength[peaks + 1])[:3]]
@@ -42,9 +40,7 @@ def plateau(time: Array, traces: Array, frequency: float, start: float) -> Array
     cycles = frequency * (t - start)
     amplitude = np.abs(p @ (np.sin(np.pi * cycles.clip(0) / 3) ** 2 * np.exp(2j * np.pi * cycles)))
     strong = np.flatnonzero(amplitude >= 0.5 * np.quantile(amplitude, 0.9, method="higher"))
-    distance = (
-        np.linalg.norm(p[strong, None] - p[strong], axis=2) / np.linalg.norm(p[strong], axis=1)[:, None]
-    )
+    distance = np.linalg.norm(p[strong, None] - p[strong], axis=2) / np.linalg.norm(p[strong], axis=1)[:, None]
     neighbours = np.argsort(distance, axis=1)[:, : min(POCKET_SENSORS, len(strong) // 2 + 1)]
     core = neighbours[np.take_along_axis(distance, neighbours, axis=1).mean(axis=1).argmin()]
     typical = np.median(p[strong[core]], axis=0)

@@ -26,13 +26,9 @@ def sort_motions(motions: Sequence[Motion]) -> tuple[list[Pair], list[Motion]]:
     """The pairs that `pair` and `role` columns mark, and the other records."""
     pairs = []
     for name in dict.fromkeys(motion.pair for motion in motions if motion.pair):
-        members = sorted(
-            (m for m in motions if m.pair == name), key=lambda motion: str(motion.role).casefold()
-        )
+        members = sorted((m for m in motions if m.pair == name), key=lambda motion: str(motion.role).casefold())
         if [str(motion.role).casefold() for motion in members] != ["experiment", "simulation"]:
-            raise DataError(
-                f"pair {name} needs one source whose role is experiment and one whose role is simulation"
-            )
+            raise DataError(f"pair {name} needs one source whose role is experiment and one whose role is simulation")
         pairs.append((members[0], members[1]))
     return pairs, [motion for motion in motions if not motion.pair]
 
@@ -44,9 +40,7 @@ def check_comparable(pairs: Sequence[Pair], targets: Sequence[Motion], needs_per
     unknown += [motion for motion in targets if not motion.period]
     if unknown and (needs_periods or len(unknown) < len(pairs) + len(targets)):
         sources = listing(motion.record.source for motion in unknown)
-        raise DataError(
-            f"no wave period for {sources}; list it in --periods, or name its channel with --wave"
-        )
+        raise DataError(f"no wave period for {sources}; list it in --periods, or name its channel with --wave")
 
 
 def _kind(motion: Motion) -> tuple[str, ...]:
@@ -63,9 +57,7 @@ def learn(pairs: Sequence[Pair], grid: Grid, overlap: float = 0, jobs: int = 1) 
     if not pairs:
         raise DataError("no experiment to learn from; give --pair EXP SIM")
     grid = grid.settled([motion.record for pair in pairs for motion in pair])
-    return Donors.fit(
-        grid, [donor(*(extract(motion, grid, overlap, jobs) for motion in pair)) for pair in pairs]
-    )
+    return Donors.fit(grid, [donor(*(extract(motion, grid, overlap, jobs) for motion in pair)) for pair in pairs])
 
 
 def _versions(
@@ -73,17 +65,13 @@ def _versions(
 ) -> Iterator[tuple[dict[str, float], Correction, np.random.Generator]]:
     correction = donors.correction(target)
     if not correction.weight:
-        log.warning(
-            "%s: no pair is within 30 %% of its period, so it is unchanged", target.motion.record.source
-        )
+        log.warning("%s: no pair is within 30 %% of its period, so it is unchanged", target.motion.record.source)
     for copy in range(copies or 1):
         rng = np.random.default_rng([seed, copy, *target.motion.record.source.encode(errors="replace")])
         yield ({"copy": copy} if copies else {}) | {"weight": correction.weight}, correction, rng
 
 
-def augmented_features(
-    donors: Donors, targets: Sequence[Features], copies: int = 0, seed: int = 0
-) -> pd.DataFrame:
+def augmented_features(donors: Donors, targets: Sequence[Features], copies: int = 0, seed: int = 0) -> pd.DataFrame:
     """A table of `AUGMENTED`: the mean residual added to each window or, for `copies`, varied ones."""
     tables = []
     for target in targets:
@@ -93,9 +81,7 @@ def augmented_features(
     return AUGMENTED.frame(stack(tables) if tables else {name: np.empty(0) for name in donors.grid.names})
 
 
-def augmented_series(
-    donors: Donors, targets: Sequence[Features], copies: int = 0, seed: int = 0
-) -> pd.DataFrame:
+def augmented_series(donors: Donors, targets: Sequence[Features], copies: int = 0, seed: int = 0) -> pd.DataFrame:
     """Records with the augmented features, in their channels' own units. Copies differ in their noise."""
     tables = []
     for target in targets:
@@ -105,18 +91,11 @@ def augmented_series(
                 with about(record.source):
                     record = with_features(record, donors.grid, correction.add_to(target.k).mean(axis=0), rng)
             headers = [
-                f"{name} [{unit}]" if unit else name
-                for name, unit in zip(record.names, record.units, strict=True)
+                f"{name} [{unit}]" if unit else name for name, unit in zip(record.names, record.units, strict=True)
             ]
             channels = dict(zip(headers, record.values, strict=True))
-            tables.append(
-                pd.DataFrame({"source": record.source, **labels, "time_s": record.time, **channels})
-            )
-    return (
-        stack(tables)
-        if tables
-        else pd.DataFrame({"source": pd.Series(dtype="str"), "weight": [], "time_s": []})
-    )
+            tables.append(pd.DataFrame({"source": record.source, **labels, "time_s": record.time, **channels}))
+    return stack(tables) if tables else pd.DataFrame({"source": pd.Series(dtype="str"), "weight": [], "time_s": []})
 
 
 def scores(donors: Donors, each: bool = False) -> pd.DataFrame:
@@ -127,9 +106,7 @@ def scores(donors: Donors, each: bool = False) -> pd.DataFrame:
         for given in [[other] for other in others] if each or not others else [others]:
             correction = Donors.fit(donors.grid, given).correction(pair)
             before, after = planes(pair.simulated), planes(correction.add_to(pair.simulated))
-            labels = {"source": pair.source, "weight": correction.weight} | (
-                {"donor": given[0].source} if each else {}
-            )
+            labels = {"source": pair.source, "weight": correction.weight} | ({"donor": given[0].source} if each else {})
             gap = 100 * min(abs(other.period / pair.period - 1) for other in given)
             for plane, truth in measured.items():
                 old, new = rmse(truth, before[plane]), rmse(truth, after[plane])
@@ -160,12 +137,7 @@ def from_model(model: Model, targets: Sequence[Motion]) -> tuple[Donors, list[Mo
     """A model's donors, and `targets` with periods of the same kind as theirs."""
     _check_kinds({tuple(model.settings["motions"]), *map(_kind, targets)})
     check_comparable([], targets, model.settings["has_periods"])
-    grid = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in model.settings["grid"].items()
-    }
+    grid = {name: tuple(value) if isinstance(value, list) else value for name, value in model.settings["grid"].items()}
     pairs = [Donor(*values) for values in zip(*(model.arrays[name] for name in Donor._fields), strict=True)]
     donors = Donors(Grid(**grid), pairs, model.settings["shifts"])  # type: ignore[arg-type]
-    return donors, [
-        target if model.settings["has_periods"] else replace(target, period=None) for target in targets
-    ]
+    return donors, [target if model.settings["has_periods"] else replace(target, period=None) for target in targets]

@@ -13,7 +13,7 @@ from surfpipe.errors import DataError, about, listing
 from surfpipe.io.records import Record
 from surfpipe.learn.parallel import map_jobs
 from surfpipe.wavelet import filters
-from surfpipe.wavelet.motions import Motion, combine, central_period
+from surfpipe.wavelet.motions import Motion, central_period, combine
 from surfpipe.wavelet.transform import FilterBank
 
 LOWEST_CYCLES, HIGHEST_SHARE = 3.29542, 0.434124
@@ -43,9 +43,7 @@ class Grid:
         """[Hz], the highest first."""
         low, high = self.band or (0, 0)
         if not 0 < low < high:
-            raise DataError(
-                f"the band from {low:.4g} to {high:.4g} Hz is empty; check --band, --window and --rate"
-            )
+            raise DataError(f"the band from {low:.4g} to {high:.4g} Hz is empty; check --band, --window and --rate")
         return np.geomspace(high, low, self.size)
 
     @property
@@ -96,9 +94,7 @@ def feature_vectors(record: Record, grid: Grid, overlap: float = 0, jobs: int = 
     """Each window's start [s] and its K (Eq. 7): the mean of |W| over time, over its maximum."""
     samples = round(grid.window * record.rate)
     if samples > len(record.time):
-        raise DataError(
-            f"the record lasts {np.ptp(record.time):.4g} s, less than one window; shorten --window"
-        )
+        raise DataError(f"the record lasts {np.ptp(record.time):.4g} s, less than one window; shorten --window")
     if grid.frequencies[0] > record.rate / 2:
         raise DataError(f"the band reaches {grid.frequencies[0]:.4g} Hz, above half the rate; lower --band")
     step = max(round(samples * (1 - overlap)), 1)
@@ -142,9 +138,4 @@ def _check_alive(record: Record, windows: Array, starts: Array) -> None:
 def planes(k: Array) -> dict[str, Array]:
     """K and its projections. `black-low` is the high-frequency half of the black plane."""
     black = np.minimum(k, 0.5)
-    return {
-        "total": k,
-        "black": black,
-        "white": np.maximum(k, 0.5),
-        "black-low": black[..., : k.shape[-1] // 2],
-    }
+    return {"total": k, "black": black, "white": np.maximum(k, 0.5), "black-low": black[..., : k.shape[-1] // 2]}

@@ -44,29 +44,23 @@ class Motion:
 
 def read_motions(frame: pd.DataFrame, name: str, selection: Selection) -> Iterator[Motion]:
     """The records in a table, which is called `name` unless it has a `source` column."""
-    for source, rows in by_source(frame, name) if len(frame) else ():
+    for source, rows in by_source(frame, name, selection.rate):
         with about(source):
             headers = {label: header for label in _LABELS if (header := columns.find(rows, label))}
             pair, role = (_label(rows, headers.get(label)) for label in ("pair", "role"))
             signals = rows.drop(columns=headers.values())
             period = selection.periods.get(source)
             if period is None and selection.wave and columns.find(signals, selection.wave):
-                period = peak_period(
-                    _record(signals, source, [columns.require(signals, selection.wave)], selection)
-                )
+                period = peak_period(_record(signals, source, [columns.require(signals, selection.wave)], selection))
             if period is None and _label(rows, headers.get("period_s")):
                 period = float(columns.take(rows, "period_s").median())
-            yield Motion(
-                _record(signals, source, _motions(signals, selection), selection), period, pair, role
-            )
+            yield Motion(_record(signals, source, _motions(signals, selection), selection), period, pair, role)
 
 
 def _label(rows: pd.DataFrame, header: str | None) -> str | None:
-    values = rows[header].dropna().unique() if header else ()
+    values = rows[header].dropna().unique() if header else []
     if len(values) > 1:
-        raise DataError(
-            f"column {header} changes within one record; tell records apart with a `source` column"
-        )
+        raise DataError(f"column {header} changes within one record; tell records apart with a `source` column")
     return str(values[0]) if len(values) else None
 
 
@@ -85,9 +79,7 @@ def _motions(rows: pd.DataFrame, selection: Selection) -> list[str]:
     channels = channels_of(rows, selection.channels)
     if selection.channels:
         return channels
-    channels = [
-        header for header in channels if not selection.wave or header != columns.find(rows, selection.wave)
-    ]
+    channels = [header for header in channels if not selection.wave or header != columns.find(rows, selection.wave)]
     named = [header for header in channels if motion_name(split_header(header)[0])]
     if not named and len(channels) > 1:
         raise DataError(f"none of {listing(channels)} is named after a motion; pick some with --channels")

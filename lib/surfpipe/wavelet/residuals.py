@@ -54,9 +54,7 @@ def donor(experiment: Features, simulation: Features) -> Donor:
     # The variation that the simulation lacks, and the residual's own uncertainty.
     spread = np.sqrt((experiment.k.var(axis=0) - simulation.k.var(axis=0)).clip(0) + (0.2 * residual) ** 2)
     period = experiment.motion.period or simulation.period
-    return Donor(
-        experiment.motion.record.source, period, simulation.response_period, simulated, residual, spread
-    )
+    return Donor(experiment.motion.record.source, period, simulation.response_period, simulated, residual, spread)
 
 
 @dataclass(frozen=True)
@@ -93,10 +91,7 @@ class Donors:
         total = np.zeros((2, len(axis)))
         for pair, share in zip(self.pairs, shares, strict=True):
             shift = np.log(target.response_period / pair.response_period) if self.shifts else 0
-            total += [
-                weight * share * np.interp(axis - shift, axis, curve)
-                for curve in (pair.residual, pair.spread)
-            ]
+            total += [weight * share * np.interp(axis - shift, axis, curve) for curve in (pair.residual, pair.spread)]
         return Correction(total[0], total[1], weight)
 
 

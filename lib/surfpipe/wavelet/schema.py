@@ -20,21 +20,14 @@ FEATURES = Schema(
     Column("f_min_hz", "float", "that of the last k; those between fall in logarithmic steps"),
 )
 COPY = Column("copy", "int", "with --copies, the version's number, from 0", optional=True)
-WEIGHT = Column(
-    "weight", "float", "the share of the residual that was added; it fades with the gap in period"
-)
+WEIGHT = Column("weight", "float", "the share of the residual that was added; it fades with the gap in period")
 AUGMENTED = Schema(
-    *FEATURES,
-    COPY,
-    WEIGHT,
-    Column("k_000", "float", "k_000 to k_255: mean wavelet magnitude over its maximum, 0 to 1"),
+    *FEATURES, COPY, WEIGHT, Column("k_000", "float", "k_000 to k_255: mean wavelet magnitude over its maximum, 0 to 1")
 )
 SCORES = Schema(
     Column("source", "text", "the experiment that was left out"),
     Column("donor", "text", "with --each, the one pair that gave the residual", optional=True),
-    Column(
-        "plane", "text", "total, black (K up to 0.5), white (from 0.5) or black-low (its high frequencies)"
-    ),
+    Column("plane", "text", "total, black (K up to 0.5), white (from 0.5) or black-low (its high frequencies)"),
     Column("rmse_sim", "float", "between the mean K of the simulation and of the experiment"),
     Column("rmse_augmented", "float", "the same after augmentation"),
     Column("gain_pct", "float", "how much smaller that is"),

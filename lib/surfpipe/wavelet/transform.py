@@ -33,9 +33,7 @@ class FilterBank:
             scales = np.flatnonzero(lengths == length)
             bins = firsts[scales, None] + np.arange(widths[scales].max())
             gains = wavelet(bins / peaks[scales, None]) * (bins < samples) / (2 * samples)
-            self._groups.append(
-                (scales, int(length), np.minimum(bins, samples - 1), gains.astype(np.float32))
-            )
+            self._groups.append((scales, int(length), np.minimum(bins, samples - 1), gains.astype(np.float32)))
 
     def _magnitudes(self, windows: Array) -> Iterator[tuple[slice, Array, Array]]:
         """Some windows, some scales, and their |W| at equal steps from the window's start to its end."""

@@ -52,7 +52,7 @@ def evolve(
             continue
         tried.add(key)
         child, loss = rows.fit(child, _FIT_STEPS)
-        niche = niches.get(nodes, ())
+        niche = niches.get(nodes, [])
         if loss < (niche[-1].loss if len(niche) == _KEPT_A_SIZE else 1e3) and is_sound(child):
             if all(loss < best.loss for best in front if best.size <= nodes):
                 child, loss = rows.fit(child, 5 * _FIT_STEPS)

@@ -20,9 +20,7 @@ _OPERATORS: Mapping[type, Any] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_FUNCTIONS = {
-    name: getattr(np, name) for name in ("sqrt", "exp", "log", "log10", "tanh", "sin", "cos", "tan", "abs")
-}
+_FUNCTIONS = {name: getattr(np, name) for name in ("sqrt", "exp", "log", "log10", "tanh", "sin", "cos", "tan", "abs")}
 
 
 class Expression:
@@ -32,9 +30,7 @@ class Expression:
         try:
             self._tree = ast.parse(text.strip().replace("^", "**"), mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            raise DataError(
-                f"cannot read the formula {text!r}; write it like 0.35*slope*sqrt(hs*l0)"
-            ) from error
+            raise DataError(f"cannot read the formula {text!r}; write it like 0.35*slope*sqrt(hs*l0)") from error
         calls = [node.func for node in ast.walk(self._tree) if isinstance(node, ast.Call)]
         nodes = [node for node in ast.walk(self._tree) if isinstance(node, ast.expr) and node not in calls]
         if len(nodes) > MAX_NODES:
@@ -72,6 +68,4 @@ def _evaluate(node: ast.expr, table: pd.DataFrame) -> Any:
             return _OPERATORS[type(sign)](_evaluate(operand, table))
         case ast.Call(ast.Name(id=name), [argument], []) if name in _FUNCTIONS:
             return _FUNCTIONS[name](_evaluate(argument, table))
-    raise DataError(
-        f"a formula cannot hold {ast.unparse(node)[:60]!r}; use + - * / ** and {listing(_FUNCTIONS)}"
-    )
+    raise DataError(f"a formula cannot hold {ast.unparse(node)[:60]!r}; use + - * / ** and {listing(_FUNCTIONS)}")

@@ -10,13 +10,7 @@ from surfpipe.wavesetup import kernels
 from surfpipe.wavesetup.dimensions import ONE, Powers
 from surfpipe.wavesetup.genome import Sum, with_constants
 
-_OPERATIONS = {
-    "exp": kernels.EXP,
-    "log": kernels.LOG,
-    "tanh": kernels.TANH,
-    "sin": kernels.SIN,
-    "cos": kernels.COS,
-}
+_OPERATIONS = {"exp": kernels.EXP, "log": kernels.LOG, "tanh": kernels.TANH, "sin": kernels.SIN, "cos": kernels.COS}
 _CACHED_VALUES = 4_000_000
 
 
@@ -31,9 +25,7 @@ class Rows:
     _products: dict[Powers, Array] = field(default_factory=dict, init=False)
 
     def take(self, rows: Array) -> Self:
-        return replace(
-            self, variables=self.variables[:, rows], target=self.target[rows], weights=self.weights[rows]
-        )
+        return replace(self, variables=self.variables[:, rows], target=self.target[rows], weights=self.weights[rows])
 
     def product(self, powers: Powers) -> Array:
         if powers not in self._products:
@@ -67,12 +59,7 @@ class _Program:
 
     def arrays(self) -> tuple[Array, Array, Array, Array]:
         columns = np.array(self.columns) if self.columns else np.empty((0, 0))
-        return (
-            np.array(self.steps).reshape(-1, 3),
-            np.array(self.fitted, float),
-            np.array(self.fixed, float),
-            columns,
-        )
+        return (np.array(self.steps).reshape(-1, 3), np.array(self.fitted, float), np.array(self.fixed, float), columns)
 
     def _step(self, operation: int, left: int, right: int = 0) -> int:
         self.steps += (operation, left, right)

@@ -61,21 +61,13 @@ def fit_front(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
         row |= _cross_validated(problem, candidate.formula, folds)
         if test.any():
             pair = measured[test], Expression(row["formula"])(known[test])
-            row |= {
-                "test_rmse_m": metrics.rmse(*pair),
-                "test_mae_m": metrics.mae(*pair),
-                "test_r2": metrics.r2(*pair),
-            }
+            row |= {"test_rmse_m": metrics.rmse(*pair), "test_mae_m": metrics.mae(*pair), "test_r2": metrics.r2(*pair)}
         rows.append(row)
     result = _choose(pd.DataFrame(rows), int(train.sum()))
     ranges = {
-        f"{name}_{end}": table[name][train].agg(how)
-        for name in table
-        for end, how in (("low", "min"), ("high", "max"))
+        f"{name}_{end}": table[name][train].agg(how) for name in table for end, how in (("low", "min"), ("high", "max"))
     }
-    result = result.assign(
-        target=target.label, inputs=",".join(variable.label for variable in inputs), **ranges
-    )
+    result = result.assign(target=target.label, inputs=",".join(variable.label for variable in inputs), **ranges)
     ending = si_ending(target.dimension)
     return FRONT.frame(result).rename(
         columns=lambda name: name[:-2] + ending if name.endswith(("mae_m", "rmse_m")) else name
@@ -87,17 +79,13 @@ def _check(inputs: list[Variable], target: Variable, use_dimensions: bool) -> No
     if len(set(names)) < len(names):
         raise DataError(f"{max(names, key=names.count)} is named twice among --inputs and --target")
     if use_dimensions and target.unit is None and any(any(variable.dimension) for variable in inputs):
-        raise DataError(
-            f"the unit of {target.name} is unknown; write --target '{target.name}[m]', or [-] for none"
-        )
+        raise DataError(f"the unit of {target.name} is unknown; write --target '{target.name}[m]', or [-] for none")
 
 
 def _train_and_test(frame: pd.DataFrame, complete: pd.Series) -> tuple[Array, Array]:
     log.info("%d rows with missing values are left out", (~complete).sum())
     has_split = columns.find(frame, "split")
-    role = (
-        columns.take(frame, "split", "text").str.casefold() if has_split else pd.Series("train", frame.index)
-    )
+    role = columns.take(frame, "split", "text").str.casefold() if has_split else pd.Series("train", frame.index)
     columns.refuse(role, role.notna() & ~role.isin(["train", "test"]), "is neither train nor test")
     train, test = (complete & (role == "train")).to_numpy(), (complete & (role == "test")).to_numpy()
     if train.sum() < MIN_ROWS:
@@ -159,9 +147,7 @@ def _cross_validated(problem: Problem, formula: Sum, folds: Array) -> dict[str, 
 def _choose(front: pd.DataFrame, count: int) -> pd.DataFrame:
     """The front as printed, with the simplest formula that is as good as any marked."""
     if front.empty or front["loss"].isna().all():
-        raise DataError(
-            "no formula is finite on these rows; check for zeros and negative values, or add --functions"
-        )
+        raise DataError("no formula is finite on these rows; check for zeros and negative values, or add --functions")
     front = front.dropna(subset="loss").sort_values(["nodes", "loss"], ignore_index=True)
     for error in ("loss", "cv_loss"):
         front = front[front[error] < front[error].cummin().shift(fill_value=np.inf)]
@@ -169,6 +155,4 @@ def _choose(front: pd.DataFrame, count: int) -> pd.DataFrame:
     charge = count ** (front["nodes"] / (2 * count))
     loss = front["cv_loss"] * charge
     is_good = loss <= (loss + charge * front["cv_loss_error"])[loss.idxmin()]
-    return front.assign(chosen=front.index == is_good.idxmax()).drop(
-        columns=["loss", "cv_loss", "cv_loss_error"]
-    )
+    return front.assign(chosen=front.index == is_good.idxmax()).drop(columns=["loss", "cv_loss", "cv_loss_error"])

@@ -46,12 +46,7 @@ def size(formula: Sum, is_bracket: bool = False) -> int:
         total += 2 + _powers_size(powers)
         for function, argument, exponent, is_fitted in factors:
             # A fitted exponent bends more than a written one, and is charged for it.
-            total += (
-                1
-                + bool(function)
-                + size(argument, not function)
-                + (3 if is_fitted else _power_size(exponent))
-            )
+            total += 1 + bool(function) + size(argument, not function) + (3 if is_fitted else _power_size(exponent))
     return total
 
 
@@ -78,9 +73,7 @@ def tidy(terms: Iterable[Term]) -> Sum:
     for constant, powers, given in terms:
         factors: list[Factor] = []
         for factor in given:
-            argument = tuple(
-                term for term in factor.argument if factor.function != "exp" or not _is_constant(term)
-            )
+            argument = tuple(term for term in factor.argument if factor.function != "exp" or not _is_constant(term))
             if all(map(_is_constant, argument)):
                 continue
             if factor.function == BRACKET:
@@ -89,14 +82,18 @@ def tidy(terms: Iterable[Term]) -> Sum:
                 if len(argument) == 1 and (argument[0].factors or not factor.is_fitted):  # A needless bracket
                     if not factor.is_fitted:
                         powers = multiply(powers, argument[0].powers, factor.exponent)
-                    factors += [
-                        inner._replace(is_fitted=inner.function != "exp") for inner in argument[0].factors
-                    ]
+                    factors += [_raised(inner, factor) for inner in argument[0].factors]
                     continue
             factors.append(factor._replace(argument=argument))
         term = Term(constant, powers, tuple(factors))
         merged.setdefault(shape((term,)) if factors else powers, term)
     return tuple(merged.values())
+
+
+def _raised(inner: Factor, outer: Factor) -> Factor:
+    if inner.function == "exp":  # Its own constants take the place of any power.
+        return inner
+    return inner._replace(exponent=inner.exponent * outer.exponent, is_fitted=inner.is_fitted or outer.is_fitted)
 
 
 def _is_constant(term: Term) -> bool:
@@ -113,10 +110,7 @@ def with_constants(formula: Sum, constants: Iterator[float], is_bracket: bool = 
                 tuple(
                     [
                         Factor(
-                            f,
-                            with_constants(argument, constants, not f),
-                            next(constants) if fitted else power,
-                            fitted,
+                            f, with_constants(argument, constants, not f), next(constants) if fitted else power, fitted
                         )
                         for f, argument, power, fitted in factors
                     ]
@@ -137,7 +131,7 @@ def all_factors(formula: Sum) -> Iterator[Factor]:
 def is_readable(formula: Sum) -> bool:
     """Whether it keeps to what physical laws look like. Huge powers and nested functions only fit outliers."""
     return all(
-        (abs(factor.exponent) <= 3 or not factor.is_fitted)
+        abs(factor.exponent) <= 3
         and not (factor.function and any(inner.function for inner in all_factors(factor.argument)))
         for factor in all_factors(formula)
     )

@@ -56,7 +56,5 @@ def split(frame: pd.DataFrame, train: float, names: Sequence[str] = ()) -> pd.Da
     order = pd.Series(-1, points.index)
     if len(points):
         order.iloc[most_dissimilar(points.to_numpy(), count)] = np.arange(count)
-    added = SPLIT.frame({"split": np.where(order < 0, "test", "train"), "mda_order": order}).set_axis(
-        order.index
-    )
+    added = SPLIT.frame({"split": np.where(order < 0, "test", "train"), "mda_order": order}).set_axis(order.index)
     return columns.add(frame, added)

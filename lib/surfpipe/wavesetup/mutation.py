@@ -8,34 +8,17 @@ from surfpipe.wavesetup.genome import BRACKET, Factor, Sum, Term, all_factors, m
 
 
 class Mutator:
-    def __init__(
-        self, scales: Sequence[Powers], groups: Sequence[Powers], functions: Collection[str], rng: Random
-    ):
+    def __init__(self, scales: Sequence[Powers], groups: Sequence[Powers], functions: Collection[str], rng: Random):
         """`scales` have the target's dimension and `groups` have none."""
         self.scales, self.groups, self.rng = scales, groups, rng
         self.unity: Powers = (0,) * len(scales[0])
         self.can_add = "add" in functions or "sub" in functions
         self.can_fit_powers = "pow" in functions
         self.functions = [name for name in ("exp", "log", "tanh", "sin", "cos") if name in functions]
-        sizes = [
-            1.0,
-            1.0,
-            2.0,
-            *[0.5, 0.5, 0.25] * ("sqrt" in functions),
-            *[1 / 3, 0.2] * self.can_fit_powers,
-        ]
+        sizes = [1.0, 1.0, 2.0, *[0.5, 0.5, 0.25] * ("sqrt" in functions), *[1 / 3, 0.2] * self.can_fit_powers]
         self.exponents = sizes + [-size for size in sizes if "div" in functions]
-        self.changes: list[Callable[[Term], Term]] = [
-            self._scale,
-            self._scale,
-            self._drop,
-            self._raise,
-            self._snap,
-        ]
-        self.changes += [self._fit_power] * 2 * self.can_fit_powers + [
-            self._bracket,
-            self._wrap,
-        ] * self.can_add
+        self.changes: list[Callable[[Term], Term]] = [self._scale, self._scale, self._drop, self._raise, self._snap]
+        self.changes += [self._fit_power] * 2 * self.can_fit_powers + [self._bracket, self._wrap] * self.can_add
         self.changes += [self._apply] * bool(self.functions)
 
     def newborn(self) -> Sum:
@@ -50,17 +33,13 @@ class Mutator:
         index = rng.randrange(len(terms))
         term, draw = terms[index], rng.random()
         if term.factors and rng.random() < 0.45:
-            terms[index] = self._change_factor(
-                term, lambda f: f._replace(argument=self.mutate(f.argument, False))
-            )
+            terms[index] = self._change_factor(term, lambda f: f._replace(argument=self.mutate(f.argument, False)))
         elif draw < 0.16 and self.can_add:
             terms.append(self._sibling(term, is_outer))
         elif draw < 0.24 and len(terms) > 1:
             del terms[index]
         elif draw < 0.3:
-            terms[index] = term._replace(
-                powers=rng.choice(self.scales) if is_outer else self._monomial().powers
-            )
+            terms[index] = term._replace(powers=rng.choice(self.scales) if is_outer else self._monomial().powers)
         elif draw < 0.36 and len(terms) > 1:  # The whole sum becomes a factor of its first term.
             inside = tuple(t._replace(powers=multiply(t.powers, terms[0].powers, -1)) for t in terms)
             terms = [Term(terms[0].constant, terms[0].powers, (self._powered(inside),))]
@@ -112,8 +91,7 @@ class Mutator:
 
     def _raise(self, term: Term) -> Term:
         return self._change_factor(
-            term,
-            lambda f: f if f.function == "exp" else self._powered(f.argument)._replace(function=f.function),
+            term, lambda f: f if f.function == "exp" else self._powered(f.argument)._replace(function=f.function)
         )
 
     def _snap(self, term: Term) -> Term:
@@ -123,17 +101,13 @@ class Mutator:
         def snap(factor: Factor) -> Factor:
             exponent = round(factor.exponent * parts) / parts
             return (
-                Factor(factor.function, factor.argument if exponent else (), exponent)
-                if factor.is_fitted
-                else factor
+                Factor(factor.function, factor.argument if exponent else (), exponent) if factor.is_fitted else factor
             )
 
         return self._change_factor(term, snap)
 
     def _fit_power(self, term: Term) -> Term:
-        factor = Factor(
-            BRACKET, (Term(1.0, self.rng.choice(self.groups)),), self.rng.uniform(-0.2, 0.2), True
-        )
+        factor = Factor(BRACKET, (Term(1.0, self.rng.choice(self.groups)),), self.rng.uniform(-0.2, 0.2), True)
         return term._replace(factors=(*term.factors, factor))
 
     def _bracket(self, term: Term) -> Term:
@@ -146,9 +120,7 @@ class Mutator:
         lead = self._monomial()._replace(constant=1.0)
         other = Term(0.2, self.unity if self.rng.random() < 0.7 else self._monomial().powers)
         factor = self._powered((lead, other))._replace(is_fitted=False)
-        return Term(
-            term.constant, multiply(term.powers, lead.powers, -factor.exponent), (*term.factors, factor)
-        )
+        return Term(term.constant, multiply(term.powers, lead.powers, -factor.exponent), (*term.factors, factor))
 
     def _apply(self, term: Term) -> Term:
         function, argument = self.rng.choice(self.functions), self._monomial()

@@ -9,14 +9,7 @@ from surfpipe.arrays import Array
 from surfpipe.wavesetup.dimensions import ONE
 from surfpipe.wavesetup.genome import Sum, Term
 
-_SYMBOLS = {
-    "hs_m": "H_s",
-    "tp_s": "T_p",
-    "l0_m": "L_0",
-    "slope": r"\beta",
-    "iribarren": r"\xi_0",
-    "d50_m": "D_{50}",
-}
+_SYMBOLS = {"hs_m": "H_s", "tp_s": "T_p", "l0_m": "L_0", "slope": r"\beta", "iribarren": r"\xi_0", "d50_m": "D_{50}"}
 
 
 def to_sympy(formula: Sum, names: Sequence[str], typical: Array, scale: float, digits: int) -> sympy.Expr:
@@ -25,23 +18,17 @@ def to_sympy(formula: Sum, names: Sequence[str], typical: Array, scale: float, d
 
     def number(value: float) -> sympy.Expr:
         rounded = float(f"{value:.{digits}g}")
-        return (
-            sympy.Integer(rounded)
-            if rounded.is_integer() and abs(rounded) < 1e6
-            else sympy.Float(repr(rounded))
-        )
+        return sympy.Integer(rounded) if rounded.is_integer() and abs(rounded) < 1e6 else sympy.Float(repr(rounded))
 
     def split(term: Term) -> tuple[float, sympy.Expr]:
         constant = term.constant / np.prod(typical ** (np.array(term.powers) / ONE))
-        parts = [
-            symbol ** sympy.Rational(power, ONE) for symbol, power in zip(symbols, term.powers, strict=True)
-        ]
+        parts = [symbol ** sympy.Rational(power, ONE) for symbol, power in zip(symbols, term.powers, strict=True)]
         for function, argument, exponent, is_fitted in term.factors:
             inner = [split(each) for each in argument]
             lead = 1 if function else inner[0][0]
             constant *= np.float64(abs(lead)) ** exponent * np.sign(lead) ** (exponent == 1)
             base = join(inner, 1 / (lead if exponent == 1 else abs(lead)))
-            power = number(exponent) if is_fitted else sympy.Rational(round(exponent * ONE), ONE)
+            power = number(exponent) if is_fitted else sympy.Rational(exponent).limit_denominator(ONE**2)
             parts.append((getattr(sympy, function)(base) if function else base) ** power)
         return constant, sympy.Mul(*parts)
 
@@ -59,6 +46,4 @@ def latex(expression: sympy.Expr) -> str:
     def typeset(name: str) -> str:
         return _SYMBOLS.get(name, name if len(name) == 1 else r"\mathrm{" + name.replace("_", r"\_") + "}")
 
-    return sympy.latex(
-        expression, symbol_names={symbol: typeset(symbol.name) for symbol in expression.free_symbols}
-    )
+    return sympy.latex(expression, symbol_names={symbol: typeset(symbol.name) for symbol in expression.free_symbols})

@@ -19,9 +19,7 @@ SPLIT = Schema(
 FRONT = Schema(
     Column("formula", "text", "the model, in SI units"),
     Column("nodes", "int", "its size: variables, constants and operations"),
-    Column(
-        "chosen", "bool", "the simplest formula within one standard error of the best, once size is charged"
-    ),
+    Column("chosen", "bool", "the simplest formula within one standard error of the best, once size is charged"),
     Column("train_mae_m", "float", "mean absolute error on the training rows; _m is the target's unit"),
     Column("cv_rmse_m", "float", "RMSE on rows left out while the constants are refitted"),
     Column("test_rmse_m", "float", "RMSE on the test rows, beside test_mae_m and test_r2", optional=True),

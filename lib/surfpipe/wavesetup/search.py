@@ -97,23 +97,15 @@ def search(problem: Problem, functions: Sequence[str], trials: int, seed: int, j
 
     def run(island: int, share: float, parents: list[Candidate]) -> list[Candidate]:
         mutator = Mutator(scales, dimensionless, functions, Random(f"{seed} {island}"))
-        return evolve(
-            problem.rows.take(sample), mutator, problem.is_sound, max(int(share * trials), 20), parents
-        )
+        return evolve(problem.rows.take(sample), mutator, problem.is_sound, max(int(share * trials), 20), parents)
 
     population = run(-1, 0.04, [])
     if population and min(candidate.loss for candidate in population) > EXACT:
         _weigh(problem, pareto_front(population)[-1].formula)
-        jobs = (
-            jobs if trials > 100_000 else 1
-        )  # A shorter search ends before workers have paid for their start.
-        islands = map_jobs(
-            lambda island: run(island, 0.7 / _ISLANDS, []), range(_ISLANDS), jobs, "island", "processes"
-        )
+        jobs = jobs if trials > 100_000 else 1  # A shorter search ends before workers have paid for their start.
+        islands = map_jobs(lambda island: run(island, 0.7 / _ISLANDS, []), range(_ISLANDS), jobs, "island", "processes")
         population = run(_ISLANDS, 0.26, [candidate for island in islands for candidate in island])
-    refitted = [
-        (*problem.rows.fit(candidate.formula, 50), candidate.size) for candidate in pareto_front(population)
-    ]
+    refitted = [(*problem.rows.fit(candidate.formula, 50), candidate.size) for candidate in pareto_front(population)]
     return pareto_front(
         [Candidate(loss, size, f) for f, loss, size in refitted if loss < np.inf and problem.is_sound(f)]
     )
@@ -132,6 +124,4 @@ def error_power(measured: Array, predicted: Array) -> float:
     if predicted.min() <= 0:
         return 0.0
     error = np.abs(measured - predicted) + 1e-300
-    return min(
-        (0.0, 0.5, 1.0), key=lambda p: np.log(np.mean(error / predicted**p)) + p * np.log(predicted).mean()
-    )
+    return min((0.0, 0.5, 1.0), key=lambda p: np.log(np.mean(error / predicted**p)) + p * np.log(predicted).mean())

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
 from surfpipe.quantities import identify, slug
@@ -14,11 +15,7 @@ from surfpipe.waves import GRAVITY, deep_water_wavelength, iribarren
 DIMENSIONLESS: Dimension = (0, 0, 0, 0)
 DERIVED = {"l0_m": ("tp_s",), "iribarren": ("slope", "hs_m", "tp_s"), "g": ()}
 """Variables that need no column, and those that they are made from."""
-DERIVED_DIMENSIONS: dict[str, Dimension] = {
-    "l0_m": (1, 0, 0, 0),
-    "iribarren": DIMENSIONLESS,
-    "g": (1, -2, 0, 0),
-}
+DERIVED_DIMENSIONS: dict[str, Dimension] = {"l0_m": (1, 0, 0, 0), "iribarren": DIMENSIONLESS, "g": (1, -2, 0, 0)}
 # Endings that can only be units. Others, such as _min, _in, _h and _d, are as often labels.
 _ENDING_WORDS = frozenset(
     ["m", "m2", "m3", "mm", "cm", "km", "ft", "s", "s2", "per", "kg", "pa", "kpa", "hz", "deg", "rad"]
@@ -65,9 +62,7 @@ def read_variable(frame: pd.DataFrame, label: str) -> Variable:
     if parsed is None:
         raise DataError(f"column {header}: {unit} is not a known unit; write it with m, s and kg, as in m2/s")
     if name in ("hs_m", "tp_s", "d50_m"):
-        columns.refuse(
-            frame[header], values == 0, f"cannot be {name}, which formulas divide by; leave the cell empty"
-        )
+        columns.refuse(frame[header], values == 0, f"cannot be {name}, which formulas divide by; leave the cell empty")
     is_valid = name.isidentifier() and not keyword.iskeyword(name)
     return Variable(name if is_valid else f"_{name}", unit, values * parsed.factor)
 
@@ -84,15 +79,14 @@ def si_ending(dimension: Dimension) -> str:
         return "_pa"
     powers = dict(zip(("kg", "m", "s"), (dimension[2], dimension[0], dimension[1]), strict=True))
     above, below = (
-        [f"_{unit}{abs(p) if abs(p) > 1 else ''}" for unit, p in powers.items() if sign * p > 0]
-        for sign in (1, -1)
+        [f"_{unit}{abs(p) if abs(p) > 1 else ''}" for unit, p in powers.items() if sign * p > 0] for sign in (1, -1)
     )
     return "".join(above + ["_per"] * (bool(below) and not above) + below)
 
 
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:
     """`table` with gravity, and with L0 and ξ0 where it has what they need."""
-    derived = {"g": GRAVITY}
+    derived: dict[str, float | Array] = {"g": GRAVITY}
     if "tp_s" in table:
         derived["l0_m"] = deep_water_wavelength(table["tp_s"])
     if set(DERIVED["iribarren"]) <= set(table):

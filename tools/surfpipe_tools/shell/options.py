@@ -42,9 +42,7 @@ def _positive(text: str) -> float:
 
 def _zone(text: str) -> str:
     try:
-        return (
-            text if re.fullmatch(r"[+-][01]\d:\d\d", text) else ZoneInfo("UTC" if text == "utc" else text).key
-        )
+        return text if re.fullmatch(r"[+-][01]\d:\d\d", text) else ZoneInfo("UTC" if text == "utc" else text).key
     except (KeyError, OSError, ValueError) as error:
         raise DataError(f"{text!r} is not a time zone such as UTC, Asia/Seoul or +09:00") from error
 
@@ -130,9 +128,7 @@ def _shared(*names: str, callback: Callable[..., None] = _keep, **attributes: An
 def _set_verbosity(ctx: click.Context, param: click.Parameter, value: bool) -> None:
     _keep(ctx, param, value)
     shared = ctx.obj.shared if ctx.obj else {}
-    level = (
-        logging.INFO if shared.get("verbose") else logging.ERROR if shared.get("quiet") else logging.WARNING
-    )
+    level = logging.INFO if shared.get("verbose") else logging.ERROR if shared.get("quiet") else logging.WARNING
     logging.getLogger("surfpipe").setLevel(level)
     progress.display = _progress_bar if sys.stderr.isatty() and not shared.get("quiet") else None
 
@@ -181,9 +177,7 @@ reading = together(
     _shared("--names", type=NAMES, help="Column names for text that has none, or in place of its own."),
     _shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
     _shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
-    _shared(
-        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."
-    ),
+    _shared("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."),
     _shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
 )
 metocean = together(
@@ -193,32 +187,20 @@ metocean = together(
 )
 table_output = together(
     _output(FORMATS, "Write here instead of stdout. The extension chooses the format."),
-    _shared(
-        "--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"
-    ),
+    _shared("--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"),
 )
 npz_output = _output(["npz"], "Write the NPZ here instead of stdout.")
 batch = together(
-    _shared(
-        "--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."
-    ),
-    _shared(
-        "--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."
-    ),
+    _shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),
+    _shared("--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."),
 )
 seed = _shared(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.  [default: 0]"
 )
-jobs = _shared(
-    "--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]"
-)
+jobs = _shared("--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]")
 
-rate = click.option(
-    "--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column."
-)
-channels = click.option(
-    "--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'."
-)
+rate = click.option("--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column.")
+channels = click.option("--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'.")
 span = together(
     click.option("--start", type=DURATION, help="Leave out what comes before this time along the record."),
     click.option("--end", type=DURATION, help="Leave out what comes after this time along the record."),

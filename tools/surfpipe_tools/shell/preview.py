@@ -20,9 +20,7 @@ def preview(frame: pd.DataFrame, history: Sequence[dict[str, Any]] = (), whole: 
     if len(frame) and sum(max(map(len, cells)) + 2 for cells in columns.values()) > width:
         # To save room, a column with one value throughout is written once, below the table.
         steady = [columns.pop(name)[:2] for name in shown if _is_steady(frame[name])]
-    lines = _side_by_side(
-        list(columns.values()), [shown[name].dtype.kind in "iuf" for name in columns], width
-    )
+    lines = _side_by_side(list(columns.values()), [shown[name].dtype.kind in "iuf" for name in columns], width)
     if steady:
         lines += [""] * bool(lines) + _listed(steady, width)
     notes = ["synthetic data"] if any(step.get("synthetic") for step in history) else []
@@ -65,10 +63,7 @@ def _listed(pairs: list[list[str]], width: int) -> list[str]:
     size = max(map(len, items[:half])) + 4
     if size + max(map(len, items[half:]), default=0) > width:
         return items
-    return [
-        f"{left:{size}}{right}".rstrip()
-        for left, right in zip_longest(items[:half], items[half:], fillvalue="")
-    ]
+    return [f"{left:{size}}{right}".rstrip() for left, right in zip_longest(items[:half], items[half:], fillvalue="")]
 
 
 def _cell(value: Any) -> str:

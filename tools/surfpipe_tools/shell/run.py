@@ -61,7 +61,7 @@ class Run:
     @property
     def read_options(self) -> ReadOptions:
         given = {field.name: self.shared.get(field.name) for field in fields(ReadOptions)}
-        return ReadOptions(**{name: value for name, value in given.items() if value})  # type: ignore[arg-type]
+        return ReadOptions(**{name: value for name, value in given.items() if value})
 
     def inputs(self, files: Sequence[str]) -> Sequence[str]:
         """The files to read: stdin if there are none, unless it is a terminal."""
@@ -112,16 +112,12 @@ class Run:
     def _unmet_rename(self) -> DataError | None:
         for name, given in self.read_options.renames:
             if self._renamed is not None and (name, given) not in self._renamed:
-                return DataError(
-                    f"--col {name}={given}: no input has that column; `surfpipe info` lists them"
-                )
+                return DataError(f"--col {name}={given}: no input has that column; `surfpipe info` lists them")
         return None
 
     def history(self, without: Sequence[str] = ()) -> list[dict[str, Any]]:
         """The histories of the inputs, then this run."""
-        earlier = (
-            step for path in sorted(self._histories) if path not in without for step in self._histories[path]
-        )
+        earlier = (step for path in sorted(self._histories) if path not in without for step in self._histories[path])
         this = {"tool": self.tool, "version": __version__, "arguments": self.arguments, "seed": self.seed}
         if click.get_current_context().command.name == "demo":
             this["synthetic"] = True
@@ -173,9 +169,7 @@ class Run:
         from surfpipe.io.npz import write_npz
 
         if self.to_terminal:
-            shapes = [
-                (name, str(array.dtype), " × ".join(map(str, array.shape))) for name, array in arrays.items()
-            ]
+            shapes = [(name, str(array.dtype), " × ".join(map(str, array.shape))) for name, array in arrays.items()]
             self.write(pd.DataFrame(shapes, columns=["array", "type", "shape"]))
             return
         with self._open() as file:
@@ -222,9 +216,7 @@ class Run:
             except Exception as error:  # One bad file must not stop the batch.
                 return error
 
-        due = [
-            path for path in names if not (self.shared["skip_existing"] and _is_newer(targets[path], path))
-        ]
+        due = [path for path in names if not (self.shared["skip_existing"] and _is_newer(targets[path], path))]
         failed = False
         for path, result in zip(due, map_jobs(attempt, due, self.jobs, "file"), strict=True):
             if isinstance(result, Exception):
@@ -234,9 +226,7 @@ class Run:
             if error := self._unmet_rename():
                 raise error
             with open_output(targets[path]) as file:
-                write_table(
-                    file, result, self._format(), self.history([other for other in names if other != path])
-                )
+                write_table(file, result, self._format(), self.history([other for other in names if other != path]))
         if failed:
             raise click.exceptions.Exit(1)
 

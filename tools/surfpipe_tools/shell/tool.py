@@ -18,13 +18,7 @@ from surfpipe.schema import Schema
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run, describe
 
-EXIT_CODES = {
-    0: "done",
-    1: "bad data or a failed run",
-    2: "wrong usage",
-    130: "interrupted",
-    141: "closed pipe",
-}
+EXIT_CODES = {0: "done", 1: "bad data or a failed run", 2: "wrong usage", 130: "interrupted", 141: "closed pipe"}
 Section = tuple[str, list[tuple[str, str]]]
 log = logging.getLogger("surfpipe")
 
@@ -48,9 +42,7 @@ class Verb(click.Command):
         with formatter.section("Examples"):
             formatter.write("".join(f"  {example}\n" for example in self.examples))
         formatter.write_paragraph()
-        formatter.write_text(
-            "Exit codes: " + ", ".join(f"{code} {text}" for code, text in EXIT_CODES.items()) + "."
-        )
+        formatter.write_text("Exit codes: " + ", ".join(f"{code} {text}" for code, text in EXIT_CODES.items()) + ".")
 
 
 class Tool(click.Group):
@@ -72,9 +64,7 @@ class Tool(click.Group):
 
         def declare(function: Callable[..., None]) -> Verb:
             verb = click.command(name, cls=Verb)(options.verbosity(click.pass_obj(function)))
-            verb.tables = {
-                title: s for title, s in {"Input columns": reads, "Output columns": writes}.items() if s
-            }
+            verb.tables = {title: s for title, s in {"Input columns": reads, "Output columns": writes}.items() if s}
             verb.examples = examples
             self.add_command(verb)
             self.verbs[str(verb.name)] = verb
@@ -88,9 +78,7 @@ class Tool(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Put the verb first, wherever it stands among the options, or else supply the default."""
-        declared = (
-            param for verb in self.verbs.values() for param in verb.params if isinstance(param, click.Option)
-        )
+        declared = (param for verb in self.verbs.values() for param in verb.params if isinstance(param, click.Option))
         values = {name: 0 if option.is_flag else option.nargs for option in declared for name in option.opts}
         position = 0
         while position < len(args) and args[position].startswith("-") and args[position] not in ("-", "--"):
@@ -98,11 +86,7 @@ class Tool(click.Group):
         word = args[position] if position < len(args) else ""
         if word in self.verbs:
             args = [word, *args[:position], *args[position + 1 :]]
-        elif (
-            word.isalpha()
-            and not Path(word).exists()
-            and (near := difflib.get_close_matches(word, self.verbs))
-        ):
+        elif word.isalpha() and not Path(word).exists() and (near := difflib.get_close_matches(word, self.verbs)):
             raise click.UsageError(f"No verb or file {word!r}. Did you mean {near[0]!r}?", ctx)
         elif self.default and not {"-h", "--help", "--version"} & set(args[:position]):
             args = [str(self.default.name), *args]
@@ -174,4 +158,4 @@ class Tool(click.Group):
 def _discard_stdout() -> None:
     """Keep Python from trying, at exit, to flush what could not be written."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Every command on its own synthetic data, in a pipe.
+set -euo pipefail
+
+show() {
+    printf '\n# %s\n$ %s\n' "$1" "$2"
+    # A terminal gets an aligned table. Anything else would get Parquet, so ask for text.
+    if [ -t 1 ]; then bash -o pipefail -c "$2"; else bash -o pipefail -c "$2 --to csv" | sed -n 1,13p; fi
+}
+
+echo "All data here are synthetic. The first run also compiles a few loops, which takes some seconds."
+show "The gas pocket of one impact on 99 sensors" \
+    "gp-envelope demo | gp-envelope | surfpipe cat --columns 'status,p_m??,unit,f_max_hz,beta_???_per_s,sensors_used'"
+show "Those numbers, predicted from two snapshots" \
+    "impact-train demo | impact-train --inputs frames | impact-train report"
+show "Active and passive foam in video" \
+    "foam-detect demo | foam-detect --pixel-size 0.1 --start 3s | surfpipe cat --columns 'frame,?_m,m??or_m,*active'"
+show "Formulas for wave setup" \
+    "setup-gp demo | setup-gp split | setup-gp | surfpipe cat --columns 'formula,chosen,*_rmse_m'"
+show "A simulation with the features of two experiments" \
+    "wavelet-augment demo | wavelet-augment | surfpipe cat --columns 'source,start_s,weight,k_?[05]0'"
+show "Overtopping labels in bins, with their forcing" \
+    "otop-label demo | otop-label --step 12h | surfpipe cat --columns 'time,o*,storm,hs_m,water_level_m'"
+show "Models of overtopping, scored on later storms" \
+    "otop-train demo | otop-train | otop-train report | surfpipe cat --columns 'model,split,chosen,pr*,recall,storms*'"

@@ -1,0 +1,65 @@
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+# The commands do the same for themselves.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("SURFPIPE_DATA", Path(__file__).parents[2] / "shared/data")).resolve()
+    if not folder.is_dir():
+        pytest.skip("the real data are absent; set SURFPIPE_DATA to their folder")
+    return folder
+
+
+class Shell:
+    """Runs command lines in a scratch folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, line):
+        command = ["bash", "-o", "pipefail", "-c", line]
+        return subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+    def ok(self, line):
+        """The output of a line that must succeed in silence."""
+        result = self(line)
+        assert (result.returncode, result.stderr.decode()) == (0, "")
+        return result.stdout
+
+    def table(self, line):
+        return pd.read_parquet(io.BytesIO(self.ok(line)))
+
+    def error(self, line, code=1):
+        """The one line of a run that must fail and write nothing."""
+        result = self(line)
+        assert (result.returncode, result.stdout) == (code, b""), result.stderr
+        (message,) = result.stderr.decode().splitlines()
+        return message
+
+
+@pytest.fixture
+def sh(tmp_path):
+    return Shell(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def demos(tmp_path_factory):
+    """A folder with each command's demo data, under the command's name."""
+    from surfpipe_tools.manual import tools
+
+    shell = Shell(tmp_path_factory.mktemp("demos"))
+    shell.ok(" & ".join(f"{tool.name} demo > {tool.name}" for tool in tools() if tool.default) + " & wait")
+    return shell.folder

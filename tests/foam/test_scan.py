@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage, optimize
+from seas import precision_and_recall, scan_sea
+from sklearn.cluster import DBSCAN
+
+from surfpipe.foam.clusters import find_clusters
+from surfpipe.foam.ellipses import enclosing_ellipses
+from surfpipe.foam.region import read_region
+from surfpipe.foam.scan import Settings, scan
+from surfpipe.foam.synthetic import Sea
+from surfpipe.io.video import Frame
+
+
+def random_mask(seed):
+    rng = np.random.default_rng(seed)
+    field = ndimage.gaussian_filter(rng.standard_normal((50, 67)), rng.uniform(0, 2))
+    return (field > np.quantile(field, rng.uniform(0.8, 0.97))).astype(np.uint8)
+
+
+def pixels(runs):
+    return np.array([(x, y) for y, first, last, *_ in runs for x in range(first, last + 1)])
+
+
+@given(st.integers(0, 10**6), st.sampled_from([(5, 10), (2.5, 6), (1, 1)]))
+def test_clusters_equal_scikit_learns(seed, settings):
+    mask = random_mask(seed)
+    points = np.argwhere(mask)[:, ::-1]
+    reference = DBSCAN(settings[0], min_samples=settings[1]).fit(points)
+    core = reference.core_sample_indices_
+    expected = {frozenset(map(tuple, points[core][reference.labels_[core] == n])) for n in set(reference.labels_[core])}
+    runs, bounds = find_clusters(mask, *settings)
+    clusters = np.split(runs, bounds[1:-1]) if len(runs) else []
+    assert {frozenset(map(tuple, pixels(cluster[cluster[:, 4] == 1]))) for cluster in clusters} == expected
+    assert len(pixels(runs)) == np.count_nonzero(reference.labels_ >= 0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ellipses_match_a_general_solver(seed):
+    runs, bounds = find_clusters(random_mask(seed), 5, 10)
+    for cluster, (x, y, major, minor, angle) in zip(
+        np.split(runs, bounds[1:-1]), enclosing_ellipses(runs, bounds), strict=True
+    ):
+        points = pixels(cluster) - (x, y)
+
+        def slack(p, points=points):
+            return 1 - np.square(points @ [[p[0], p[1]], [p[1], p[2]]] + p[3:]).sum(axis=1)
+
+        start, inside = [0.01, 0, 0.01, 0, 0], {"type": "ineq", "fun": slack}
+        best = optimize.minimize(lambda p: -np.log(abs(p[0] * p[2] - p[1] ** 2) + 1e-99), start, constraints=inside).x
+        assert major * minor / 4 == pytest.approx(1 / abs(best[0] * best[2] - best[1] ** 2), rel=0.01)
+        along = (points @ [1, 1j]) * np.exp(-1j * np.radians(angle))
+        assert np.hypot(along.real / major, along.imag / minor).max() <= 0.5001
+
+
+@pytest.mark.parametrize("fps", [5, 30])
+def test_whitecaps_are_active_and_nothing_else_is(fps):
+    precision, recall = precision_and_recall(Sea(seed=7, duration=12, fps=fps, whitecaps=8))
+    assert min(precision, recall) >= 0.95
+
+
+def test_roller_keeps_its_own_size_beside_its_trail():
+    sea = Sea(seed=3, duration=8, whitecaps=1)
+    (cap,), active = sea.truth().itertuples(), scan_sea(sea, pixel_size=0.1).query("active")
+    # An ellipse that encloses a blunt shape overshoots it, by up to √2 for a rectangle.
+    assert 0.95 < active["major_m"].median() / (0.1 * cap.major_px) < 1.42
+    assert active["minor_px"].max() < 0.6 * (cap.minor_px + np.hypot(cap.u_px_s, cap.v_px_s) * cap.duration_s)
+
+
+def test_calm_sea_keeps_one_row_with_its_time_and_area():
+    rng = np.random.default_rng(0)
+    frames = [Frame(n, n / 10, rng.normal(60, 3, (40, 50)).astype(np.uint8)) for n in range(30)]
+    (row,) = scan(frames, "calm", Settings(region=read_region("0,0,9,19"))).itertuples()
+    assert (np.isnan(row.x_px), row.record_s, row.view_area_px) == (True, pytest.approx(3), 200)
+
+
+@pytest.mark.parametrize("threshold", ["local", 150])
+def test_other_thresholds_find_the_whitecap(threshold):
+    sea = Sea(seed=3, duration=8, whitecaps=1)
+    (cap,), active = sea.truth().itertuples(), scan_sea(sea, threshold=threshold).query("active")
+    assert active["time_s"].min() == pytest.approx(cap.start_s, abs=0.2)

@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from surfpipe.errors import DataError
+from surfpipe.overtopping.bins import Settings, bin_labels
+from surfpipe.overtopping.forcing import read_forcing
+from surfpipe.overtopping.labels import Labels
+
+ZERO = pd.Timestamp("2024-10-27 00:55Z")  # Five minutes before Europe's clocks go back
+INTERVALS = st.lists(st.tuples(st.integers(0, 590), st.integers(0, 90)), min_size=1, max_size=8)
+
+
+def at(seconds, zone="Europe/Paris"):
+    return (ZERO + pd.to_timedelta(np.asarray(seconds), unit="s")).tz_convert(zone)
+
+
+def intervals(pairs, **columns):
+    starts, lengths = np.array(pairs).T
+    return Labels.read(pd.DataFrame({"start": at(starts), "end": at(starts + lengths, "UTC"), **columns}))
+
+
+def mask(pairs):
+    seconds = np.zeros(900, bool)
+    for start, length in pairs:
+        seconds[start : start + max(length, 1)] = True
+    return seconds[:600]
+
+
+def forcing(seconds, **columns):
+    return read_forcing(pd.DataFrame({"time": at(seconds, "UTC"), **columns}))
+
+
+def check(bins, wet, observed, gap):
+    """Compare ten one-minute bins with a count second by second."""
+    wet = wet & observed
+    seen, count = observed.reshape(10, 60).sum(axis=1), wet.reshape(10, 60).sum(axis=1)
+    assert list(bins["time"]) == list(at(60 * np.arange(10)))
+    assert list(bins["observed_s"]) == list(seen)
+    np.testing.assert_array_equal(bins["severity"], np.where(seen >= 30, count / seen.clip(1), np.nan))
+    storm = np.full(600, np.inf)
+    seconds = np.flatnonzero(wet)
+    for number, part in enumerate(np.split(seconds, np.flatnonzero(np.diff(seconds) - 1 > gap) + 1), 1):
+        storm[part.min(initial=600) : part.max(initial=0) + 1] = number
+    assert list(bins["storm"].astype(float).fillna(np.inf)) == list(storm.reshape(10, 60).min(axis=1))
+
+
+SETTINGS = Settings(step=60, start=at([0])[0], end=at([600])[0], storm_gap=40)
+
+
+@given(INTERVALS, INTERVALS, INTERVALS)
+def test_intervals_equal_a_count_by_second(wet, cleared, unusable):
+    bins = bin_labels(intervals(wet), {}, SETTINGS, intervals(cleared, overtopping=0), intervals(unusable))
+    check(bins, mask(wet) & ~mask(cleared), ~mask(unusable), 40)
+
+
+@given(st.integers(0, 10**6))
+def test_seconds_equal_a_count_by_second(seed):
+    rng = np.random.default_rng(seed)
+    listed, state = rng.integers(0, 600, 500), rng.choice([0, 1, np.nan], 500, p=[0.88, 0.02, 0.1])
+    bins = bin_labels(Labels.read(pd.DataFrame({"time": at(listed), "overtopping": state})), {}, SETTINGS)
+    check(bins, np.isin(np.arange(600), listed[state == 1]), np.isin(np.arange(600), listed[state >= 0]), 40)
+
+
+def test_only_wet_seconds_need_a_choice():
+    labels = Labels.read(pd.DataFrame({"time": at([5, 6]), "overtopping": 1}))
+    with pytest.raises(DataError, match="--unlisted"):
+        bin_labels(labels, {}, Settings())
+    assert bin_labels(labels, {}, Settings(unlisted="dry"))["severity"].item() == 2 / 1200
+
+
+def test_directions_average_as_angles_and_gaps_stay_gaps():
+    table = forcing([0, 30, 60, 90], MWD=[350, 20, 90, np.nan], Hs=[1, 2, 3, 5])
+    bins = bin_labels(intervals([(0, 1)]), {"a": table}, Settings(step=60))
+    np.testing.assert_allclose(bins[["dir_deg", "hs_m"]], [[5, 1.5], [90, 4]])
+    coarse = forcing([0, 120, 240, 600], Hs=[1, 2, 3, 9])
+    bins = bin_labels(intervals([(0, 1)]), {"a": coarse}, Settings(step=60))
+    np.testing.assert_array_equal(bins["hs_m"], [1, 1.5, 2, 2.5, 3, *[np.nan] * 5, 9])
+
+
+def test_files_continue_a_column_or_stand_beside_it():
+    tables = {"a": forcing([0, 60], Hs=1), "b": forcing([120, 180], Hs=2), "gauge.csv": forcing([0, 60], Hs=3)}
+    bins = bin_labels(intervals([(0, 1)]), tables, Settings())
+    np.testing.assert_array_equal(bins[["hs_m", "hs_m_gauge"]].T, [[1, 1, 2, 2], [3, 3, np.nan, np.nan]])
+
+
+def test_forcing_must_share_the_labels_time():
+    table = forcing([9000, 9060], Hs=1)
+    with pytest.raises(DataError, match="don't overlap"):
+        bin_labels(intervals([(0, 1)]), {"a": table}, Settings())
+    with pytest.raises(DataError, match="--forcing-tz"):
+        bin_labels(intervals([(0, 1)]), {"a": table.assign(time=table["time"].dt.tz_localize(None))}, Settings())

@@ -1,0 +1,192 @@
+"""The rules that every command follows."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from surfpipe_tools.manual import man_page, tools
+
+TOOLS = {tool.name: tool for tool in tools()}
+TRAINERS = ["impact-train", "otop-train"]
+COMMANDS = [name for name in TOOLS if name != "surfpipe"]
+TABLE_READERS = [name for name in COMMANDS if name != "foam-detect"]
+
+
+def on_terminal(line, folder):
+    """The exit code of a line whose stdin, stdout and stderr are a terminal, and what it shows."""
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(["bash", "-c", line], cwd=folder, stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    try:
+        while chunk := os.read(ours, 1 << 16):
+            shown += chunk
+    except OSError:
+        pass  # Linux ends a terminal's output with an error.
+    os.close(ours)
+    return process.wait(), shown.decode()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_demo_goes_through_the_main_job(sh, demos, name):
+    report = f"| {name} report" * (name in TRAINERS)
+    sh.ok(f"cat {demos / name} | {name} {report} | tee out.parquet | surfpipe cat --to csv > out.csv")
+    assert len(pd.read_csv(sh.folder / "out.csv")) == len(pd.read_parquet(sh.folder / "out.parquet")) > 0
+    history = json.loads(pq.read_schema(sh.folder / "out.parquet").metadata[b"surfpipe"])["history"]
+    assert [step["tool"] for step in history] == [name] * (3 if report else 2)
+    assert history[0]["synthetic"]
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_help_loads_no_numpy(name):
+    script = f"""
+import sys
+from surfpipe_tools.manual import tools
+tool = next(tool for tool in tools() if tool.name == {name!r})
+assert all(tool.execute([*verb, '--help']) == 0 for verb in [[], *([verb] for verb in tool.verbs)])
+assert 'numpy' not in sys.modules
+"""
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    overview = shown.split("Usage:")[1]
+    assert all(verb in overview for verb in TOOLS[name].verbs)
+    assert name == "surfpipe" or "--output" in overview
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_man_page_is_current(name):
+    page = Path(__file__).parents[2] / f"man/{name}.1"
+    assert page.read_text(encoding="utf-8") == man_page(TOOLS[name]), "run `make man`"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_bad_input_is_one_line_and_leaves_the_output(sh, demos, name):
+    (sh.folder / "old").write_text("precious")
+    assert sh.error(f"true | {name} -o old").startswith(f"{name}: stdin: no data")
+    assert "cut short" in sh.error(f"head -c 3000 {demos / name} | {name} -o old")
+    assert sh.error(f"{name} absent.csv -o old") == f"{name}: absent.csv: no such file or directory"
+    assert [(path.name, path.read_text()) for path in sh.folder.iterdir()] == [("old", "precious")]
+
+
+@pytest.mark.parametrize("name", TABLE_READERS)
+def test_missing_column_names_the_file_and_a_remedy(sh, name):
+    (sh.folder / "odd.csv").write_text("heave,colour\n1.5,red\n2.5,blue\n")
+    message = sh.error(f"{name} odd.csv")
+    assert message.startswith(f"{name}: odd.csv: ")
+    assert "heave, colour" in message
+    assert " --" in message
+
+
+@pytest.mark.parametrize("name", ["gp-envelope", "setup-gp", "wavelet-augment", "otop-label"])
+def test_zero_rows_in_give_zero_rows_with_columns(sh, demos, name):
+    pd.read_parquet(demos / name)[:0].to_parquet(sh.folder / "none.parquet")
+    table = sh.table(f"{name} none.parquet")
+    assert table.empty
+    assert table.shape[1] > 5
+
+
+def test_stage_that_fails_midway_fails_the_next(sh, demos):
+    (sh.folder / "old.csv").write_text("precious")
+    (sh.folder / "bad.csv").write_text("time,p\n0,1\n1,oops\n2,3\n")
+    result = sh(f"gp-envelope {demos}/gp-envelope bad.csv | surfpipe cat -o old.csv")
+    first, second = result.stderr.decode().splitlines()
+    assert first.startswith("gp-envelope: bad.csv: column p, row 2: 'oops' is not a number")
+    assert second.startswith("surfpipe: stdin: no data")
+    assert (result.returncode, (sh.folder / "old.csv").read_text()) == (1, "precious")
+
+
+def test_verb_may_follow_options_and_files_may_look_like_options(sh):
+    sh.ok("setup-gp -q -o ./-x.csv demo")
+    assert len(sh.table("setup-gp -q split -- -x.csv")) == 320
+    assert sh.table("setup-gp --trials 500 -- -x.csv")["chosen"].sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("gp-envelope --nonsense", "No such option"),
+        ("gp-envelope dmeo", "Did you mean 'demo'?"),
+        ("otop-label --step soon", "not a duration"),
+        ("otop-label --tz Mars/Olympus", "not a time zone"),
+        ("setup-gp demo -o a.xlsx", "writes parquet"),
+        ("setup-gp demo -o nowhere/a.csv", "no folder nowhere"),
+        ("echo x > a.csv; setup-gp a.csv -o ./a.csv", "would replace the input"),
+    ],
+)
+def test_wrong_usage_exits_2(sh, line, words):
+    assert words in sh.error(line, code=2)
+
+
+def test_mistyped_col_is_not_ignored(sh, demos):
+    assert "hs_m=Hieght: no input has that column" in sh.error(f"setup-gp split {demos}/setup-gp --col hs_m=Hieght")
+
+
+def test_closed_pipe_exits_141_in_silence(sh, demos):
+    result = sh(f"surfpipe cat {demos}/wavelet-augment --to csv | head -1")
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("target", ["> /dev/full", "-o /dev/full"])
+def test_full_disk(sh, target):
+    assert "no space left" in sh.error(f"setup-gp demo {target}")
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_signals_end_a_run_cleanly(tmp_path, number, code):
+    os.mkfifo(tmp_path / "pipe")
+    process = subprocess.Popen(
+        ["setup-gp", "pipe", "-o", "out.csv"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    with (tmp_path / "pipe").open("w"):  # Opens once the command is reading.
+        process.send_signal(number)
+        assert (process.communicate()[1], process.returncode) == (b"", code)
+    assert [path.name for path in tmp_path.iterdir()] == ["pipe"]
+
+
+def test_terminal_gets_help_previews_and_reports(tmp_path, demos):
+    assert on_terminal("gp-envelope", tmp_path)[1].startswith("Usage: gp-envelope [VERB]")
+    code, shown = on_terminal("setup-gp demo", tmp_path)
+    assert code == 0
+    assert "24 of 320 rows" in shown
+    assert "(synthetic data)" in shown
+    assert "frames" in on_terminal("foam-detect demo", tmp_path)[1]
+    shown = on_terminal(f"impact-train {demos}/impact-train --inputs alpha --targets p_max", tmp_path)[1]
+    assert shown.index("won't be kept") < shown.index("kriging")
+
+
+def test_batch_goes_on_past_a_bad_file_and_redoes_only_what_is_new(sh, demos):
+    sh.ok(f"cp {demos}/gp-envelope a.parquet; cp a.parquet b.parquet; echo junk > c.csv")
+    line = "gp-envelope a.parquet c.csv b.parquet --out-dir out --to csv --skip-existing"
+    assert sh.error(line).startswith("gp-envelope: c.csv: ")
+    first = {path.name: path.stat().st_mtime_ns for path in (sh.folder / "out").iterdir()}
+    assert sorted(first) == ["a.csv", "b.csv"]
+    os.utime(sh.folder / "b.parquet", (time.time() + 5,) * 2)
+    sh.error(line)
+    assert [(sh.folder / "out" / name).stat().st_mtime_ns == first[name] for name in sorted(first)] == [True, False]
+
+
+@pytest.mark.parametrize("name", TRAINERS)
+def test_models_do_not_depend_on_jobs(sh, demos, name):
+    one, two = (sh.table(f"{name} {demos / name} --jobs {jobs} | {name} report") for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_models_and_tables_are_told_apart(sh, demos):
+    sh.ok(f"otop-train {demos}/otop-train --kind logistic -o model.npz")
+    assert "a model of otop-train, not of impact-train" in sh.error("impact-train report model.npz")
+    assert "a model, not a table" in sh.error("surfpipe cat model.npz")
+    assert "not a model" in sh.error(f"otop-train report {demos}/otop-train")
+    shown = sh.ok("surfpipe info model.npz").decode()
+    assert all(word in shown for word in ("otop-train, format 1", "hs_m", "threshold", "--kind logistic"))
