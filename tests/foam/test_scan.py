@@ -64,9 +64,8 @@ def test_whitecaps_are_active_and_nothing_else_is(fps):
 def test_roller_keeps_its_own_size_beside_its_trail():
     sea = Sea(seed=3, duration=8, whitecaps=1)
     (cap,), active = sea.truth().itertuples(), scan_sea(sea, pixel_size=0.1).query("active")
-    # An ellipse that encloses a blunt shape overshoots it, by up to √2 for a rectangle.
-    assert 0.95 < active["major_m"].median() / (0.1 * cap.major_px) < 1.42
-    assert active["minor_px"].max() < 0.6 * (cap.minor_px + np.hypot(cap.u_px_s, cap.v_px_s) * cap.duration_s)
+    assert active["major_m"].median() == pytest.approx(0.1 * cap.major_px, rel=0.15)
+    assert active["minor_px"].median() == pytest.approx(cap.minor_px, rel=0.2)
 
 
 def test_calm_sea_keeps_one_row_with_its_time_and_area():

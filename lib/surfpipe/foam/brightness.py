@@ -1,6 +1,7 @@
 """Which pixels are foam, and which of those have just turned bright.
 
-Each pixel remembers three levels, in 128ths of a grey level: the background, the last second, and the last instant.
+Each pixel remembers four levels, in 128ths of a grey level: the background, the last second's mean and peak, and
+the last instant.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ _BACKGROUND_RISE, _BACKGROUND_FALL = 0.6, 1.8
 """Grey levels a second. Their ratio makes the background a pixel's lower quartile, which foam seldom reaches."""
 _FRESH_SHARE = 0.35
 """How much of its height above the background a fresh pixel has gained lately."""
+_FADED_PARTS = 4
+"""A pixel that is below its peak by one such part of its height has become the roller's trail."""
 _SAMPLED_PIXELS = 4000
 _BESIDE = 6
 
@@ -84,7 +87,7 @@ class Brightness:
         self._gain = self._light_gain(opening[0], 0)
         first = np.minimum(opening[0] * np.float32(self._gain), 255 * _UNIT)
         self._background = background.astype(np.int16) * _UNIT
-        self._recent, self._instant = first.astype(np.int16), first.astype(np.int16)
+        self._recent, self._peak, self._instant = (first.astype(np.int16) for _ in range(3))
 
     def _light_gain(self, picture: Array, step: float) -> int:
         """The factor, in 128ths, that undoes a change of light or exposure."""
@@ -99,7 +102,7 @@ class Brightness:
         share = round(-4096 * np.expm1(-step / _RECENT_S))
         rise, fall = (max(round(_UNIT * rate * min(step, 5)), 1) for rate in (_BACKGROUND_RISE, _BACKGROUND_FALL))
         steps = tuple(round(_UNIT * threshold) for threshold in self.thresholds)
-        memories = self._background.reshape(-1), self._recent.reshape(-1)
+        memories = self._background.reshape(-1), self._recent.reshape(-1), self._peak.reshape(-1)
         flat = picture.reshape(-1), self._view.reshape(-1), self._kinds.reshape(-1)
         _classify(*flat, *memories, self._gain, steps, (rise, fall), share)
         return self._kinds
@@ -125,6 +128,7 @@ def _classify(
     kinds: Array,
     background: Array,
     recent: Array,
+    peak: Array,
     gain: int,
     steps: tuple[int, ...],
     limits: tuple[int, int],
@@ -140,6 +144,9 @@ def _classify(
         is_fresh = ((height > white_step) | (level > white_level)) & (
             i32(gained * i32(256)) > i32(height * fresh_share)
         )
+        lost = i32(peak[pixel] - level)
+        is_fresh &= i32(lost * i32(_FADED_PARTS)) < height
+        peak[pixel] = max(level, i32(peak[pixel] - (i32(lost * i32(share)) >> 12)))
         kinds[pixel] = (height > foam) * view[pixel] * (FRESH if is_fresh else OLD)
         background[pixel] += min(max(height, fall), rise)
         recent[pixel] += i32(gained * i32(share)) >> 12

@@ -38,18 +38,14 @@ def decode(content: bytes, encoding: str | None) -> str:
 
 def read_spreadsheet(file: IO[bytes], options: ReadOptions) -> pd.DataFrame:
     """The first sheet that holds anything, through the same header finder as text."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError
 
     try:
-        book = CalamineWorkbook.from_filelike(file)
-        rows = next((rows for name in book.sheet_names if (rows := book.get_sheet_by_name(name).to_python())), [])
-    except CalamineError as error:
+        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    except (CalamineError, ValueError) as error:
         raise DataError(f"cannot read this as a spreadsheet: {error}") from error
-    text = io.StringIO()
-    # A sheet stores every number as a float.
-    cells = ([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows)
-    csv.writer(text, delimiter="\t").writerows(cells)
-    return read_delimited(text.getvalue(), options)
+    sheet = next((sheet for sheet in sheets.values() if len(sheet)), pd.DataFrame())
+    return read_delimited(sheet.to_csv(sep="\t", header=False, index=False), options)
 
 
 def read_jsonl(text: str) -> pd.DataFrame:

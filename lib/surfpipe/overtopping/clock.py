@@ -24,7 +24,7 @@ def times_of(frame: pd.DataFrame, header: str | None = None) -> pd.Series:
 
 def to_seconds(times: pd.Series) -> Array:
     """Seconds since 1970, rounded down."""
-    return times.values.astype("datetime64[s]").view(np.int64)
+    return (times.dt.tz_convert(None) if times.dt.tz else times).to_numpy("datetime64[s]").view(np.int64)
 
 
 def to_times(seconds: Array, zone: tzinfo | None) -> pd.DatetimeIndex:

@@ -12,6 +12,7 @@ from surfpipe.wavesetup.dimensions import ONE, Powers
 
 BRACKET = ""
 """The function that does nothing. The first constant in a bracket is 1, since the term outside has one."""
+_STEEPEST = 100
 
 
 class Term(NamedTuple):
@@ -129,9 +130,10 @@ def all_factors(formula: Sum) -> Iterator[Factor]:
 
 
 def is_readable(formula: Sum) -> bool:
-    """Whether it keeps to what physical laws look like. Huge powers and nested functions only fit outliers."""
+    """Whether it keeps to what physical laws look like. Steps, huge powers and nested functions only fit outliers."""
     return all(
         abs(factor.exponent) <= 3
+        and all(abs(term.constant) < _STEEPEST for term in factor.argument if factor.function != "log")
         and not (factor.function and any(inner.function for inner in all_factors(factor.argument)))
         for factor in all_factors(formula)
     )
