@@ -22,7 +22,8 @@ test: $(READY)
 	"$(BIN)/pytest"
 
 bench: $(READY)
-	"$(BIN)/python" tests/bench/run.py
+	"$(BIN)/pip" install --quiet --editable ".[bench]"
+	PYTHONPATH=tests "$(BIN)/python" tests/bench/run.py $(ONLY)
 
 man: $(READY)
 	"$(BIN)/python" -m surfpipe_tools.manual man

@@ -17,10 +17,11 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def data():
-    folder = Path(os.environ.get("SURFPIPE_DATA", Path(__file__).parents[2] / "shared/data")).resolve()
-    if not folder.is_dir():
+    from standins import DATA
+
+    if not DATA.is_dir():
         pytest.skip("the real data are absent; set SURFPIPE_DATA to their folder")
-    return folder
+    return DATA
 
 
 class Shell:

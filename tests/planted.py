@@ -36,13 +36,15 @@ def _draw(inputs, rows, rng):
     return pd.DataFrame({name: np.exp(rng.uniform(*np.log(RANGES[name]), rows)) for name in inputs})
 
 
+def planted_table(name, noise, rows, rng):
+    text, inputs = PLANTED[name]
+    table = _draw(inputs.split(), rows, rng)
+    return table.assign(**{name: Expression(text)(with_derived(table)) * rng.normal(1, noise, rows)})
+
+
 def recover(name, noise, seed=0):
     """The chosen formula, and its RMS relative departure from the planted one on fresh rows."""
-    text, inputs = PLANTED[name][0], PLANTED[name][1].split()
-    rng, true = np.random.default_rng(seed), Expression(text)
-    table = _draw(inputs, 300, rng)
-    table[name] = true(with_derived(table)) * rng.normal(1, noise, len(table))
-    front = fit_front(table, Settings(target=name, inputs=inputs, seed=seed))
-    chosen = front.loc[front["chosen"], "formula"].item()
-    fresh = with_derived(_draw(inputs, 1000, rng))
-    return chosen, np.sqrt(np.mean((Expression(chosen)(fresh) / true(fresh) - 1) ** 2))
+    rng = np.random.default_rng(seed)
+    front = fit_front(planted_table(name, noise, 300, rng), Settings(name, PLANTED[name][1].split(), seed=seed))
+    chosen, fresh = front.loc[front["chosen"], "formula"].item(), planted_table(name, 0, 1000, rng)
+    return chosen, np.sqrt(np.mean((Expression(chosen)(with_derived(fresh)) / fresh[name] - 1) ** 2))

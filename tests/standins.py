@@ -1,8 +1,13 @@
-"""Stand-in simulations for the real motion records, which come without any."""
+"""Where the real data are, and stand-in simulations for the motion records, which come without any."""
+
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import signal
+
+DATA = Path(os.environ.get("SURFPIPE_DATA", Path(__file__).parents[2] / "shared/data")).resolve()
 
 
 def semisub(data, sea, fitted_on):

@@ -7,16 +7,6 @@ from surfpipe.arrays import Array
 GRAVITY = 9.81
 
 
-def deep_water_wavelength(period: Array) -> Array:
-    """L0 = g T² / 2π [m] for a period T [s]."""
-    return GRAVITY * period**2 / (2 * np.pi)
-
-
-def iribarren(slope: Array, height: Array, period: Array) -> Array:
-    """Surf similarity ξ0 = β / √(H / L0), for a slope β (a tangent), H [m] and T [s]."""
-    return slope * np.sqrt(deep_water_wavelength(period) / height)
-
-
 def jonswap(frequency: Array, hs: float, tp: float, gamma: float = 3.3) -> Array:
     """JONSWAP density [m²/Hz] at increasing positive frequencies [Hz], scaled so that 4 √m0 is `hs`."""
     ratio = frequency * tp

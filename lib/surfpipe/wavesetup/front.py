@@ -1,9 +1,10 @@
 """The table of formulas that a search finds, simple to accurate, with honest errors."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,7 @@ from surfpipe.learn import metrics
 from surfpipe.learn.splits import grouped_folds
 from surfpipe.wavesetup import printing
 from surfpipe.wavesetup.expression import Expression
-from surfpipe.wavesetup.genome import Sum
-from surfpipe.wavesetup.schema import CONDITIONS, DEFAULT_FUNCTIONS, FRONT
+from surfpipe.wavesetup.schema import CONDITIONS, DEFAULT_FUNCTIONS, ERROR_QUANTILES, FRONT
 from surfpipe.wavesetup.search import Problem, error_power, pose, search
 from surfpipe.wavesetup.variables import Variable, read_variable, si_ending, with_derived
 
@@ -30,35 +30,50 @@ class Settings:
     target: str = "setup_m"
     inputs: Sequence[str] = ()
     group: str | None = None
-    functions: Sequence[str] = DEFAULT_FUNCTIONS
+    functions: Sequence[str] = ()
+    """By default the engine's own."""
+    engine: str = "surfpipe"
     dimensions: bool = True
     trials: int = 60_000
+    generations: int = 1000
+    """This and the next two are gplearn's."""
+    population: int = 5000
+    normalise: bool = False
     seed: int = 0
     jobs: int = 1
+
+
+class _Found(NamedTuple):
+    """A formula, as either engine gives it."""
+
+    printed: Callable[[int], Any]
+    """From a number of digits to a SymPy expression."""
+    predicted: Array
+    held_out: Array
+    weights: Array
 
 
 def fit_front(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """A table of `FRONT`. Rows that a `split` column marks as test rows are only scored."""
     labels = settings.inputs or [c.name for c in CONDITIONS if not c.optional or columns.find(frame, c.name)]
     inputs, target = [read_variable(frame, label) for label in labels], read_variable(frame, settings.target)
-    _check(inputs, target, settings.dimensions)
+    use_dimensions = settings.dimensions and settings.engine != "gplearn"
+    _check(inputs, target, use_dimensions)
     if frame.empty:
         return FRONT.frame()
     table = pd.DataFrame({variable.name: variable.values for variable in inputs})
     train, test = _train_and_test(frame, table.notna().all(axis=1) & target.values.notna())
-    problem = pose(
-        [variable._replace(values=variable.values[train]) for variable in inputs],
-        target._replace(values=target.values[train]),
-        settings.dimensions,
-    )
-    folds = _folds(frame[train], settings)
-    front = search(problem, settings.functions, settings.trials, settings.seed, settings.jobs)
+    inputs_seen = [variable._replace(values=variable.values[train]) for variable in inputs]
+    target_seen, folds = target._replace(values=target.values[train]), _folds(frame[train], settings)
+    if settings.engine == "gplearn":
+        found = _found_by_gplearn(inputs_seen, target_seen, folds, settings)
+    else:
+        found = _found(pose(inputs_seen, target_seen, use_dimensions), folds, settings)
 
     known, measured = with_derived(table), target.values.to_numpy()
     rows = []
-    for candidate in front:
-        row = _rounded(problem, candidate.formula, known[train], measured[train])
-        row |= _cross_validated(problem, candidate.formula, folds)
+    for each in found:
+        row = _rounded(each, known[train], measured[train]) | _cross_validated(each, measured[train])
         if test.any():
             pair = measured[test], Expression(row["formula"])(known[test])
             row |= {"test_rmse_m": metrics.rmse(*pair), "test_mae_m": metrics.mae(*pair), "test_r2": metrics.r2(*pair)}
@@ -104,40 +119,64 @@ def _folds(frame: pd.DataFrame, settings: Settings) -> Array:
     return grouped_folds(members, min(members.max() + 1, _FOLDS), settings.seed)
 
 
-def _rounded(problem: Problem, formula: Sum, table: pd.DataFrame, measured: Array) -> dict[str, Any]:
+def _found(problem: Problem, folds: Array, settings: Settings) -> Iterator[_Found]:
+    rows = problem.rows
+    for candidate in search(
+        problem, settings.functions or DEFAULT_FUNCTIONS, settings.trials, settings.seed, settings.jobs
+    ):
+        held_out = np.empty(len(folds))
+        for fold in range(folds.max() + 1):
+            refitted, _ = rows.take(folds != fold).fit(candidate.formula, 30)
+            held_out[folds == fold] = problem.scale * rows.take(folds == fold).predict(refitted)
+        printed = partial(printing.to_sympy, candidate.formula, problem.names, problem.typical, problem.scale)
+        yield _Found(printed, problem.scale * rows.predict(candidate.formula), held_out, rows.weights)
+
+
+def _found_by_gplearn(inputs: list[Variable], target: Variable, folds: Array, settings: Settings) -> Iterator[_Found]:
+    """gplearn doesn't fit constants, so only an overall factor is refitted for each fold."""
+    from surfpipe.wavesetup import paper_engine  # scikit-learn is slow to import.
+
+    table = with_derived(pd.DataFrame({variable.name: variable.values for variable in inputs})).drop(columns="g")
+    measured = target.values.to_numpy()
+    model = paper_engine.regressor(
+        settings.functions or paper_engine.FUNCTIONS, settings.population, settings.seed, settings.jobs
+    )
+    for symbolic in paper_engine.search(model, table, measured, settings.generations, settings.normalise):
+        if not printing.is_real(symbolic):
+            continue  # It leant on gplearn's protected division.
+        predicted = Expression(printing.text(symbolic))(table)
+        products, squares = (np.bincount(folds, part) for part in (measured * predicted, predicted**2))
+        factors = (products.sum() - products) / (squares.sum() - squares + 1e-300)
+        yield _Found(partial(printing.rounded, symbolic), predicted, factors[folds] * predicted, np.ones(len(folds)))
+
+
+def _rounded(found: _Found, table: pd.DataFrame, measured: Array) -> dict[str, Any]:
     """The formula with the fewest digits that leave its error as it is."""
-    exact = metrics.rmse(measured, problem.scale * problem.rows.predict(formula))
+    allowed = 1.002 * metrics.rmse(measured, found.predicted) + 1e-5 * np.abs(measured).mean()
     for digits in range(3, 12):
-        symbolic = printing.to_sympy(formula, problem.names, problem.typical, problem.scale, digits)
+        symbolic = found.printed(digits)
         expression = Expression(printing.text(symbolic))
         predicted = expression(table)
-        if metrics.rmse(measured, predicted) <= 1.002 * exact + 1e-5 * problem.scale:
+        if metrics.rmse(measured, predicted) <= allowed:
             break
     return {
         "formula": printing.text(symbolic),
         "latex": printing.latex(symbolic),
         "nodes": expression.nodes,
         "train_mae_m": metrics.mae(measured, predicted),
-        "loss": np.mean((problem.rows.weights * (measured - predicted)) ** 2),
+        "loss": np.mean((found.weights * (measured - predicted)) ** 2),
     }
 
 
-def _cross_validated(problem: Problem, formula: Sum, folds: Array) -> dict[str, float]:
-    rows, predicted = problem.rows, np.empty(len(folds))
-    for fold in range(folds.max() + 1):
-        refitted, _ = rows.take(folds != fold).fit(formula, 30)
-        predicted[folds == fold] = rows.take(folds == fold).predict(refitted)
-    predicted = np.nan_to_num(predicted, nan=1e50).clip(-1e50, 1e50)
-    squares = (rows.weights * (rows.target - predicted)) ** 2
-    measured, predicted = problem.scale * rows.target, problem.scale * predicted
+def _cross_validated(found: _Found, measured: Array) -> dict[str, float]:
+    predicted = np.nan_to_num(found.held_out, nan=1e50).clip(-1e50, 1e50)
+    squares = (found.weights * (measured - predicted)) ** 2
     power = error_power(measured, predicted)
-    low, high = np.quantile((measured - predicted) / np.abs(predicted) ** power, [0.05, 0.95])
-    # Rows of one fold may be one beach, so the error's error comes from the folds.
-    excess = np.bincount(folds, squares - squares.mean())
+    low, high = np.quantile((measured - predicted) / np.abs(predicted) ** power, ERROR_QUANTILES)
     return {
         "cv_rmse_m": metrics.rmse(measured, predicted),
         "cv_loss": squares.mean(),
-        "cv_loss_error": max(np.linalg.norm(excess), np.linalg.norm(squares - squares.mean())) / len(folds),
+        "cv_loss_error": squares.std() / np.sqrt(len(squares)),
         "error_power": power,
         "error_low": low,
         "error_high": high,

@@ -131,7 +131,8 @@ def all_factors(formula: Sum) -> Iterator[Factor]:
 
 def is_readable(formula: Sum) -> bool:
     """Whether it keeps to what physical laws look like. Steps, huge powers and nested functions only fit outliers."""
-    return all(
+    terms = [*formula, *(term for factor in all_factors(formula) for term in factor.argument)]
+    return all(abs(power) <= 4 * ONE for term in terms for power in term.powers) and all(
         abs(factor.exponent) <= 3
         and all(abs(term.constant) < _STEEPEST for term in factor.argument if factor.function != "log")
         and not (factor.function and any(inner.function for inner in all_factors(factor.argument)))

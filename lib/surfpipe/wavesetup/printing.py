@@ -1,6 +1,7 @@
 """A genome as a formula that people read."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import sympy
@@ -16,9 +17,7 @@ def to_sympy(formula: Sum, names: Sequence[str], typical: Array, scale: float, d
     """`formula`, which was fitted to variables over `typical` and a target over `scale`, in SI and rounded."""
     symbols = [sympy.Symbol(name) for name in names]
 
-    def number(value: float) -> sympy.Expr:
-        rounded = float(f"{value:.{digits}g}")
-        return sympy.Integer(rounded) if rounded.is_integer() and abs(rounded) < 1e6 else sympy.Float(repr(rounded))
+    number = partial(_number, digits=digits)
 
     def split(term: Term) -> tuple[float, sympy.Expr]:
         constant = term.constant / np.prod(typical ** (np.array(term.powers) / ONE))
@@ -38,8 +37,21 @@ def to_sympy(formula: Sum, names: Sequence[str], typical: Array, scale: float, d
     return join([split(term) for term in formula], scale)
 
 
+def _number(value: float, digits: int) -> sympy.Expr:
+    short = float(f"{value:.{digits}g}")
+    return sympy.Integer(short) if short.is_integer() and abs(short) < 1e6 else sympy.Float(repr(short))
+
+
+def rounded(expression: sympy.Expr, digits: int) -> sympy.Expr:
+    return expression.xreplace({value: _number(float(value), digits) for value in expression.atoms(sympy.Float)})
+
+
+def is_real(expression: sympy.Expr) -> bool:
+    return not expression.has(sympy.zoo, sympy.oo, -sympy.oo, sympy.nan, sympy.I, sympy.re, sympy.im, sympy.arg)
+
+
 def text(expression: sympy.Expr) -> str:
-    return sympy.sstr(expression, full_prec=False)
+    return sympy.sstr(expression, full_prec=False).replace("Abs(", "abs(")
 
 
 def latex(expression: sympy.Expr) -> str:

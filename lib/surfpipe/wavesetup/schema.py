@@ -4,6 +4,8 @@ from surfpipe.schema import Column, Schema
 
 FUNCTIONS = ("add", "sub", "mul", "div", "sqrt", "pow", "exp", "log", "tanh", "sin", "cos")
 DEFAULT_FUNCTIONS = FUNCTIONS[:-2]
+ERROR_QUANTILES = (0.04, 0.96)
+"""A little wider than 90 %, since a new beach brings a bias of its own."""
 
 CONDITIONS = Schema(
     Column("hs_m", "float", "deep-water significant wave height"),
@@ -27,6 +29,24 @@ FRONT = Schema(
     Column("target", "text", "what it predicts"),
     Column("inputs", "text", "what it was given; NAME_low and NAME_high are their training ranges"),
     Column("error_power", "float", "errors grow as the prediction to this power"),
-    Column("error_low", "float", "the 5 % quantile of left-out errors, over that growth"),
-    Column("error_high", "float", "their 95 % quantile"),
+    Column("error_low", "float", "the 4 % quantile of left-out errors, over that growth"),
+    Column("error_high", "float", "their 96 % quantile"),
+)
+PREDICTIONS = Schema(
+    Column("setup_pred_m", "float", "the prediction, named after the target; null where an input is missing"),
+    Column("setup_lower_m", "float", "the lower end of its 90 % interval; null for an expression"),
+    Column("setup_upper_m", "float", "the upper end"),
+    Column("iribarren", "float", "the surf similarity"),
+    Column("beach_class", "text", "dissipative below 0.3, reflective above 1.25, or intermediate"),
+    Column("in_range", "bool", "whether the inputs are within those of the data behind the formula"),
+    Column("name", "text", "with several formulas, which one", optional=True),
+)
+SCORES = Schema(
+    Column("name", "text", "the formula"),
+    Column("n", "int", "rows scored"),
+    Column("pearson_r2", "float", "the squared correlation"),
+    Column("r2", "float", "the coefficient of determination"),
+    Column("d1", "float", "Willmott's modified index of agreement"),
+    Column("mae_m", "float", "mean absolute error; _m is the target's unit"),
+    Column("rmse_m", "float", "root mean square error; the column of --by follows"),
 )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from surfpipe.schema import SYNTHETIC
-from surfpipe.waves import iribarren
+from surfpipe.wavesetup.variables import iribarren
 
 
 def beaches(seed: int, count: int = 8, rows: int = 40) -> pd.DataFrame:

@@ -3,14 +3,15 @@
 import keyword
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
-from surfpipe.quantities import identify, slug
+from surfpipe.quantities import QUANTITIES, identify, slug
 from surfpipe.units import Dimension, parse_unit, split_header
-from surfpipe.waves import GRAVITY, deep_water_wavelength, iribarren
+from surfpipe.waves import GRAVITY
 
 DIMENSIONLESS: Dimension = (0, 0, 0, 0)
 DERIVED = {"l0_m": ("tp_s",), "iribarren": ("slope", "hs_m", "tp_s"), "g": ()}
@@ -38,12 +39,8 @@ class Variable(NamedTuple):
     @property
     def label(self) -> str:
         """What finds this variable again, in another table."""
-        match = identify(self.name)
-        return (
-            self.name
-            if not self.unit or (match and match.name == self.name and not match.tag)
-            else f"{self.name}[{self.unit}]"
-        )
+        is_evident = self.unit in (None, _ending(self.name)) or self.name in QUANTITIES
+        return self.name if is_evident else f"{self.name}[{self.unit}]"
 
 
 def read_variable(frame: pd.DataFrame, label: str) -> Variable:
@@ -63,7 +60,7 @@ def read_variable(frame: pd.DataFrame, label: str) -> Variable:
         raise DataError(f"column {header}: {unit} is not a known unit; write it with m, s and kg, as in m2/s")
     if name in ("hs_m", "tp_s", "d50_m"):
         columns.refuse(frame[header], values == 0, f"cannot be {name}, which formulas divide by; leave the cell empty")
-    is_valid = name.isidentifier() and not keyword.iskeyword(name)
+    is_valid = name.isidentifier() and not keyword.iskeyword(name) and name != "pi"
     return Variable(name if is_valid else f"_{name}", unit, values * parsed.factor)
 
 
@@ -82,6 +79,24 @@ def si_ending(dimension: Dimension) -> str:
         [f"_{unit}{abs(p) if abs(p) > 1 else ''}" for unit, p in powers.items() if sign * p > 0] for sign in (1, -1)
     )
     return "".join(above + ["_per"] * (bool(below) and not above) + below)
+
+
+def name_parts(label: str) -> tuple[str, str]:
+    """A label's name without its unit, and the SI ending of names that are made from it."""
+    name, unit = split_header(label)
+    ending = _ending(name)
+    dimension = Variable(name, unit or ending, pd.Series()).dimension
+    return name.removesuffix(f"_{ending}"), si_ending(dimension)
+
+
+def deep_water_wavelength(period: Array) -> Array:
+    """L0 = g T² / 2π [m] for a period T [s], with the g = 9.8 m/s² that reproduces the paper's Table 3."""
+    return 9.8 * period**2 / (2 * np.pi)
+
+
+def iribarren(slope: Array, height: Array, period: Array) -> Array:
+    """Surf similarity ξ0 = β / √(H / L0), for a slope β (a tangent), H [m] and T [s]."""
+    return slope * np.sqrt(deep_water_wavelength(period) / height)
 
 
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ import click
 from surfpipe import progress
 from surfpipe.errors import DataError
 from surfpipe.units import parse_duration
-from surfpipe_tools.shell.run import FORMATS
+from surfpipe_tools.shell.run import FORMATS, PICTURES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -140,7 +140,7 @@ def _progress_bar(items: Iterable[Any], total: int | None, unit: str) -> Iterabl
 
 
 def _output(extensions: Iterable[str], help: str) -> Decorator:
-    known = {*FORMATS, "xlsx", "xls", "json", "tsv", "txt", "gz", "nc", "mat", "png", "mp4"}
+    known = {*FORMATS, "xlsx", "xls", "json", "tsv", "txt", "gz", "nc", "mat", "mp4", "jpg", *PICTURES}
 
     def check(ctx: click.Context, param: click.Parameter, path: str | None) -> None:
         if path and not Path(path).parent.is_dir():
@@ -189,6 +189,7 @@ table_output = together(
     _output(FORMATS, "Write here instead of stdout. The extension chooses the format."),
     _shared("--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"),
 )
+picture_output = _output(PICTURES, "Write the picture here instead of stdout: .png, .svg or .pdf.")
 npz_output = _output(["npz"], "Write the NPZ here instead of stdout.")
 batch = together(
     _shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,11 +21,13 @@ from surfpipe.io.source import STDIN, source_name
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from surfpipe.arrays import Array
     from surfpipe.io.models import Model
 
 FORMATS = ("parquet", "npz", "csv", "jsonl")
+PICTURES = ("png", "svg", "pdf")
 log = logging.getLogger("surfpipe")
 
 
@@ -138,9 +141,9 @@ class Run:
             with open_output(self.shared["output"]) as file:
                 yield file
 
-    def _format(self) -> str:
+    def _format(self, choices: Sequence[str] = FORMATS) -> str:
         extension = Path(self.shared.get("output") or "").suffix.lower()[1:]
-        return self.shared.get("to") or (extension if extension in FORMATS else "parquet")
+        return self.shared.get("to") or (extension if extension in choices else choices[0])
 
     def write(self, frame: pd.DataFrame) -> None:
         """Write the run's table, or show it on a terminal."""
@@ -174,6 +177,17 @@ class Run:
             return
         with self._open() as file:
             write_npz(file, arrays, {"history": self.history()})
+
+    def draw(self, figure: Callable[[], Figure]) -> None:
+        """Write the picture that `figure` returns."""
+        if self.to_terminal:
+            raise click.UsageError("A picture needs a file: give -o FILE.png, .svg or .pdf.")
+        from surfpipe.plotting import save
+
+        picture = io.BytesIO()
+        save(figure(), picture, self._format(PICTURES))
+        with self._open() as file:
+            file.write(picture.getvalue())
 
     def train(self, fit: Callable[[], Model]) -> None:
         """Write the model that `fit` returns, or show its report on a terminal."""

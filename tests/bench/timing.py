@@ -1,0 +1,28 @@
+import subprocess
+import sys
+import time
+
+# A fresh, small parent: a child's peak memory starts at that of the process that forked it.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(["bash", "-o", "pipefail", "-c", sys.argv[1]], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
+
+
+def timed(function, repeats=1):
+    """The shortest time [s] that `function` takes, and its result."""
+    best = float("inf")
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = function()
+        best = min(best, time.perf_counter() - start)
+    return best, result
+
+
+def process(line, folder, repeats=3):
+    """A command line's best wall time [s], CPU time [s] and peak memory [MB]."""
+    runs = [subprocess.check_output([sys.executable, "-c", _WATCHER, line], cwd=folder) for _ in range(repeats)]
+    return min(tuple(map(float, run.split())) for run in runs)
