@@ -36,8 +36,7 @@ def truth(pocket):
 
 
 def measure(frame, channels=(), **settings):
-    (record,) = wall_records(frame, "test", channels)
-    return measure_impacts(record, Settings(**settings))
+    return measure_impacts(lambda: wall_records([frame], "test", channels), Settings(**settings))
 
 
 def relative_errors(seed, method="robust", channels=()):

@@ -36,3 +36,9 @@ def bagnold_extremes(number: Array) -> tuple[Array, Array]:
         log_length = log_length - excess / (length - squeezed + 1e-300)
     highest, lowest = np.exp(-GAMMA_AIR * log_length) - 1
     return highest, lowest
+
+
+def bagnold_number_at(pressure: Array) -> Array:
+    """The S_B whose highest or lowest gauge pressure, over the ambient pressure, is `pressure`."""
+    length = (1 + pressure) ** (-1 / GAMMA_AIR)
+    return 2 * ((length ** (1 - GAMMA_AIR) - 1) / (GAMMA_AIR - 1) + length - 1).clip(0)

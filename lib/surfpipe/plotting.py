@@ -1,6 +1,7 @@
 """The one style of every plot."""
 
 import logging
+from contextlib import ContextDecorator
 from typing import IO, Any
 
 # Without a writable home, matplotlib says so at import and carries on.
@@ -28,9 +29,10 @@ _STYLE: Any = {
 _UNITS = {"_per_s": "1/s", "_m_s": "m/s", "_m2": "m²", "_m": "m", "_s": "s", "_hz": "Hz", "_pa": "Pa", "_pct": "%"}
 
 
-def styled() -> Any:
-    """A context or decorator for drawing."""
-    return matplotlib.rc_context(_STYLE)
+def styled() -> ContextDecorator:
+    """A decorator for functions that draw."""
+    context: Any = matplotlib.rc_context(_STYLE)
+    return context
 
 
 def panels(count: int, across: int = 3, size: tuple[float, float] = (4.6, 3.7)) -> tuple[Figure, list[Any]]:
@@ -58,6 +60,6 @@ def log_axis(axis: Any) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
+@styled()
 def save(figure: Figure, file: IO[bytes], extension: str) -> None:
-    with styled():
-        figure.savefig(file, format=extension)
+    figure.savefig(file, format=extension)

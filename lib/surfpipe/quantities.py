@@ -51,7 +51,10 @@ _TABLE = (
     Quantity("water_level_m", "m", "watlev wl swl level sea_level still_water_level zeta zos", -50, 700),
     Quantity("tide_m", "m", "tide_level", -20, 20),
     Quantity("depth_m", "m", "dep water_depth", -50, 11_000),
+    Quantity("x_m", "m", ""),
     Quantity("z_m", "m", ""),
+    Quantity("pocket_area_m2", "m2", "a0", 0),
+    Quantity("pocket_depth_m", "m", "", 0),
     Quantity("current_x_m_s", "m/s", "x_vel uo", -15, 15),
     Quantity("current_y_m_s", "m/s", "y_vel vo", -15, 15),
     Quantity("wind_speed_m_s", "m/s", "wspd wind ws", 0, 98),
@@ -96,6 +99,6 @@ def identify(header: str) -> Match | None:
 def unit_of(header: str) -> str | None:
     """The unit that a header gives, in brackets or as the ending of a known quantity."""
     match = identify(header)
-    if match and header.startswith(match.quantity.name):
+    if match and f"{header}_".startswith(f"{match.quantity.name}_"):
         return split_header(header)[1] or match.quantity.unit
     return match.unit if match and not match.tag else split_header(header)[1]

@@ -1,10 +1,15 @@
-"""Linear wave theory that more than one paper needs."""
+"""Wave theory that more than one paper needs."""
 
 import numpy as np
 
 from surfpipe.arrays import Array
 
 GRAVITY = 9.81
+
+
+def soliton_speed(depth: Array, alpha: Array) -> Array:
+    """U = √(g h (1 + α)) [m/s], for the depth h [m] and the amplitude over it, α."""
+    return np.sqrt(GRAVITY * depth * (1 + alpha))
 
 
 def jonswap(frequency: Array, hs: float, tp: float, gamma: float = 3.3) -> Array:

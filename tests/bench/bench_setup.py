@@ -26,7 +26,7 @@ def stockdon():
 
 
 def seeds(_):
-    """the paper's split, ten seeds"""
+    """the paper's split: test RMSE of the chosen, the best, and the best free of units with four constants"""
     table, rows = split(stockdon(), 150), []
     for seed in range(10):
         seconds, front = timed(lambda seed=seed: fit_front(table, Settings(seed=seed)))
@@ -34,7 +34,7 @@ def seeds(_):
         few = free[[len(re.findall(r"\d\.\d|(?<![\w/(.])\d\d+(?![./\d])", text)) <= 4 for text in free["formula"]]]
         chosen = front[front["chosen"]].iloc[0]
         rows.append((seconds, chosen["test_rmse_m"], front["test_rmse_m"].min(), few["test_rmse_m"].min()))
-        yield f"{seconds:.1f} s, chose {chosen['formula']}; test RMSE chosen, best, best without units: {np.round(rows[-1][1:], 4)}"
+        yield f"{seconds:.1f} s, chose {chosen['formula']}; chosen, best, free: {np.round(rows[-1][1:], 4)}"
     yield f"seeds within 15 s, 0.157, 0.148, 0.143: {(np.array(rows) <= [15, 0.157, 0.148, 0.143]).sum(axis=0)}"
 
 

@@ -118,9 +118,9 @@ def test_faulty_sensors_are_named_and_left_out():
 
 def test_heights_give_the_place_of_the_slam():
     frame = wall_record(Pocket(), 3, sensors=29)
-    (record,) = wall_records(frame, "wall")
+    (record,) = wall_records([frame], "wall")
     sensors = pd.DataFrame({"Sensor": record.names, "z [mm]": 380 + np.arange(29)})
-    (row,) = measure_impacts(record, Settings(), sensors).itertuples()
+    (row,) = measure_impacts(lambda: [record], Settings(), sensors).itertuples()
     assert row.z_max_m == pytest.approx(0.38 + record.values.max(axis=1).argmax() / 1000)
     assert row.p_max == pytest.approx(truth(Pocket())["p_max"], rel=0.02)
 

@@ -61,7 +61,7 @@ def test_one_condition(sh):
     )
     assert not sh.table("setup-gp predict --hs 9 --tp 10 --slope 0.08")["in_range"].item()
     assert "cannot be slope" in sh.error("setup-gp predict --hs 2 --tp 10 --slope 5")
-    assert "no column tp_s" in sh.error("setup-gp predict --hs 2")
+    assert "no column slope" in sh.error("setup-gp predict --hs 2")
 
 
 def test_missing_inputs_give_null_predictions_and_units_convert():

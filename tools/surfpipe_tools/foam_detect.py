@@ -29,7 +29,7 @@ def _threshold(text: str) -> str | float:
     writes=PATCHES,
 )
 @options.files
-@click.option("--pixel-size", type=options.POSITIVE, metavar="M", help="Metres a pixel, for a view from above.")
+@options.pixel_size
 @click.option(
     "--roi", help="Where to look: a rectangle x1,y1,x2,y2, a polygon x1,y1,x2,y2,x3,y3,..., or a mask picture."
 )

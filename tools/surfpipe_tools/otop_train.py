@@ -33,14 +33,7 @@ cli = Tool("otop-train", "Train and score models that forecast wave overtopping 
 @click.option("--target-window", type=options.DURATION, help="The length of that window.  [default: one bin]")
 @click.option("--use-forecast", is_flag=True, help="Let the model see forcing up to the end of the window.")
 @click.option("--test-from", type=options.TIME, help="The start of the test period.  [default: the last quarter]")
-@click.option(
-    "--recall",
-    type=click.FloatRange(0, 1, min_open=True),
-    default=0.7,
-    show_default=True,
-    metavar="SHARE",
-    help="The recall that the alert threshold reaches on validation.",
-)
+@click.option("--recall", type=options.SHARE, default=0.7, show_default=True, help="What alerts reach on validation.")
 @options.reading
 @options.npz_output
 @options.seed

@@ -29,7 +29,8 @@ formula_options = options.together(
         "formulas",
         multiple=True,
         help="An expression such as '0.35*slope*sqrt(hs*l0)', all, or one of: battjes1974, guza1981, holman1985, "
-        "yanagishima1990, hanslow1993, stockdon2006, ji2018, ogrady2019, dalinghaus2023-10, dalinghaus2023-11. Repeatable.",
+        "yanagishima1990, hanslow1993, stockdon2006, ji2018, ogrady2019, dalinghaus2023-10, "
+        "dalinghaus2023-11. Repeatable.",
     ),
     target_option,
 )

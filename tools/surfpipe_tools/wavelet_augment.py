@@ -56,11 +56,18 @@ def _read(run: Run, given: dict[str, Any]) -> tuple[list[Motion], Grid]:
     from surfpipe.wavelet.features import Grid
     from surfpipe.wavelet.motions import Selection, read_motions
 
-    listed = conform(run.read(given["periods"], names=()), PERIODS).dropna().to_numpy() if given["periods"] else ()
+    listed = (
+        conform(run.read(given["periods"], names=(), table=None), PERIODS).dropna().to_numpy()
+        if given["periods"]
+        else ()
+    )
     chosen = {field.name: given[field.name] for field in fields(Selection)}
     selection = replace(Selection(**chosen), periods=dict(listed))
     names = source_names([*files, *(path for pair in pairs for path in pair)])
-    read = {path: list(read_motions(run.read(path), name, selection)) for path, name in names.items()}
+    read = {
+        path: list(read_motions(run.read(path, channels=given["channels"]), name, selection))
+        for path, name in names.items()
+    }
     motions = [motion for path in files for motion in read[path]]
     for number, pair in enumerate(pairs, 1):
         for role, path in zip(("experiment", "simulation"), pair, strict=True):

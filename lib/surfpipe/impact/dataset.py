@@ -27,7 +27,6 @@ def read_dataset(path: str | Path, options: ReadOptions = DEFAULTS) -> DataSet:
     with open_source(path) as source:
         arrays, header = npz.read_npz(source.file) if source.format == "npz" else ({}, {})
         if FRAMES not in arrays:
-            source.file.seek(0)
             return DataSet(load_table(source, options))
         frames = as_grey(arrays.pop(FRAMES), 4)
         runs = npz.to_frame(arrays, header) if arrays else pd.DataFrame(index=range(len(frames)))

@@ -10,7 +10,7 @@ from surfpipe.arrays import Array
 from surfpipe.impact.dataset import DataSet
 from surfpipe.impact.schema import TARGETS
 from surfpipe.schema import SYNTHETIC
-from surfpipe.waves import GRAVITY
+from surfpipe.waves import soliton_speed
 
 WAVE_STATES, REPEATS = 67, 3
 _GAP_S, _FLUME_M = 0.035, 10.46
@@ -41,7 +41,7 @@ def _runs(rng: np.random.Generator) -> pd.DataFrame:
     depth, alpha, excess = depth[states].round(3), alpha[states].round(2), excess[states]
     area = (3e-4 + 0.008 * excess) * rng.lognormal(0, 0.04, len(states))
     shape = (0.52 - 0.4 * excess) * rng.lognormal(0, 0.01, len(states))
-    speed = np.sqrt(GRAVITY * depth * (1 + alpha))
+    speed = soliton_speed(depth, alpha)
     return pd.DataFrame(
         {"source": SYNTHETIC, "depth_m": depth, "alpha": alpha, "area": area, "shape": shape, "speed": speed}
     )

@@ -18,6 +18,12 @@ class ReadOptions:
     """The clock time of a record's zero."""
     points: tuple[str, ...] = ()
     """Names for the points of a wave model's output."""
+    table: str | None = None
+    """Which sheet, group or field to read of a file that has several."""
+    channels: tuple[str, ...] = ()
+    """Patterns that the channels of the wanted group match."""
+    is_rereading: bool = False
+    """Whether any warnings have been given already."""
     at: tuple[float, float] | None = None
     """The latitude and longitude to take from a grid."""
 

@@ -2,6 +2,7 @@
 
 import json
 import mmap
+from collections.abc import Iterator
 from typing import IO
 
 import pandas as pd
@@ -25,20 +26,30 @@ def write_parquet(file: IO[bytes], frame: pd.DataFrame, header: Header) -> None:
     file.write(buffer.getvalue())
 
 
-def read_parquet(file: IO[bytes]) -> tuple[pd.DataFrame, Header]:
+def read_parquet(file: IO[bytes], most_values: int) -> Iterator[tuple[pd.DataFrame, Header]]:
+    """Blocks of rows, numbered through the file, each with the file's header."""
     try:
         parquet = pq.ParquetFile(file)
         if _is_joined(file, parquet.metadata):
             raise DataError("several Parquet files joined end to end; stack them with `surfpipe cat`")
-        table = parquet.read()
+        header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, "{}"))
+        rows, first = most_values // max(parquet.metadata.num_columns, 1), 0
+        # Without a buffer, a whole row group is read however few of its rows are wanted.
+        paged = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)
+        for block in [parquet.read()] if parquet.metadata.num_rows <= rows else paged.iter_batches(rows):
+            yield _to_frame(block).set_axis(range(first, first + len(block))), header
+            first += len(block)
     except (pa.ArrowException, OSError) as error:
         raise cut_short("Parquet file") from error
-    frame = table.to_pandas()
+
+
+def _to_frame(block: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+    """With any index that pandas stored as a column, unless it only numbers the rows."""
+    frame = block.to_pandas()
     keeps_index = any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex)
     if keeps_index and not frame.columns.isin(frame.index.names).any():
         frame = frame.reset_index(names=[name or "time" for name in frame.index.names])
-    header = json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
-    return frame.reset_index(drop=True).rename(columns=str), header
+    return frame.rename(columns=str)
 
 
 def _is_joined(file: IO[bytes], metadata: pq.FileMetaData) -> bool:

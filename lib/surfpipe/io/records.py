@@ -66,11 +66,40 @@ class Record:
         return float((len(self.time) - 1) / (self.time[-1] - self.time[0]))
 
 
+@dataclass
+class Clock:
+    """Seconds along a record, whose rows may come in several blocks."""
+
+    rate: float | None = None
+    """The sampling rate [Hz], in place of a time column."""
+    _rows: int = 0
+    _zero: pd.Timestamp | None = None
+
+    def seconds(self, frame: pd.DataFrame) -> Array:
+        self._rows += len(frame)
+        if self.rate:
+            return np.arange(self._rows - len(frame), self._rows) / self.rate
+        header = columns.find(frame, "time_s") or clock_column(frame)
+        if header is None:
+            raise DataError(f"no time column among {listing(frame)}; give --rate HZ, or --col time_s=COLUMN")
+        column = frame[header]
+        if column.dtype.kind == "m":
+            seconds = column.dt.total_seconds()
+        elif columns.is_numeric(column) or column.empty:
+            seconds = columns.take(frame, header)
+        else:
+            times = parse_times(column)
+            self._zero = self._zero or times.min()
+            seconds = (times - self._zero).dt.total_seconds()
+        columns.refuse(column, seconds.isna(), "is not a time; fill it in or remove the row")
+        return seconds.to_numpy(float)
+
+
 def by_source(frame: pd.DataFrame, name: str, rate: float | None) -> Iterator[tuple[str, pd.DataFrame]]:
     """A table's records: one for each value of its `source` column, or else the whole, called `name`."""
     header = columns.find(frame, "source")
     if frame.empty:
-        time_axis(frame, rate)  # No rows make no records, but a stray line of text is not an empty table.
+        Clock(rate).seconds(frame)  # No rows make no records, but a stray line of text is not an empty table.
     elif header is None:
         yield name, frame
     elif frame[header].nunique(dropna=False) == 1:
@@ -82,7 +111,8 @@ def by_source(frame: pd.DataFrame, name: str, rate: float | None) -> Iterator[tu
 
 def channels_of(frame: pd.DataFrame, patterns: Sequence[str] = ()) -> list[str]:
     """The headers that `patterns` pick, or all that hold numbers. Time is never one of them."""
-    headers = [header for header in frame if header not in (columns.find(frame, "time_s"), clock_column(frame))]
+    clocks = columns.find(frame, "time_s"), clock_column(frame)
+    headers = [header for header in frame if header not in clocks]
     if patterns:
         return columns.matching(headers, patterns)
     # A row number saved with the table measures nothing.
@@ -94,12 +124,12 @@ def channels_of(frame: pd.DataFrame, patterns: Sequence[str] = ()) -> list[str]:
     ]
 
 
-def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], rate: float | None = None) -> Record:
+def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], clock: Clock) -> Record:
     """The record in a table. Rows are put in order of time, and rows of the same time are averaged."""
     if not channels:
         raise DataError(f"no channel of numbers among {listing(frame)}")
-    time = time_axis(frame, rate)
-    chosen = frame[list(channels)]
+    time = clock.seconds(frame)
+    chosen = frame.reindex(columns=channels)
     is_plain = all(dtype in (np.float32, np.float64) for dtype in chosen.dtypes)
     if not is_plain or not np.isfinite((values := chosen.to_numpy().T).sum()):
         values = np.stack([columns.numbers(chosen[header]).to_numpy() for header in channels])
@@ -112,22 +142,3 @@ def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], rate: f
         time, values = merged.index.to_numpy(), merged.to_numpy().T
     headers = [split_header(header) for header in channels]
     return Record(source, time, values, [name for name, _ in headers], [unit for _, unit in headers])
-
-
-def time_axis(frame: pd.DataFrame, rate: float | None) -> Array:
-    """Each row's seconds along the record."""
-    if rate:
-        return np.arange(len(frame)) / rate
-    header = columns.find(frame, "time_s") or clock_column(frame)
-    if header is None:
-        raise DataError(f"no time column among {listing(frame)}; give --rate HZ, or --col time_s=COLUMN")
-    column = frame[header]
-    if column.dtype.kind == "m":
-        seconds = column.dt.total_seconds()
-    elif columns.is_numeric(column) or column.empty:
-        seconds = columns.take(frame, header)
-    else:
-        times = parse_times(column)
-        seconds = (times - times.min()).dt.total_seconds()
-    columns.refuse(column, seconds.isna(), "is not a time; fill it in or remove the row")
-    return seconds.to_numpy(float)

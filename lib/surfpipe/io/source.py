@@ -16,7 +16,15 @@ STDIN = "-"
 MAX_SPOOLED_BYTES = 32 << 30
 _CUT = "it is cut short or damaged; did the command that wrote it fail?"
 
-Format = Literal["parquet", "npz", "spreadsheet", "netcdf", "other"]
+Format = Literal["parquet", "npz", "spreadsheet", "netcdf", "hdf5", "tdms", "matlab", "picture", "other"]
+_MAGIC: dict[bytes | tuple[bytes, ...], Format] = {
+    b"PAR1": "parquet",
+    (b"CDF\x01", b"CDF\x02"): "netcdf",
+    b"\xd0\xcf\x11\xe0": "spreadsheet",
+    b"TDSm": "tdms",
+    (b"MATLAB 5", b"MATLAB 7"): "matlab",
+    (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"): "picture",
+}
 
 
 class Source(NamedTuple):
@@ -73,16 +81,23 @@ def _spool(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
 
 def _format(file: IO[bytes]) -> Format:
     head = _peek(file)
-    if head.startswith(b"PAR1"):
-        return "parquet"
-    if head.startswith((b"CDF\x01", b"CDF\x02", b"\x89HDF")):
-        return "netcdf"
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        return "spreadsheet"
+    if head.startswith(b"\x89HDF"):
+        return "netcdf" if _is_netcdf(file) else "hdf5"
     if head.startswith(b"PK\x03\x04"):
         try:
             members = zipfile.ZipFile(file).namelist()
         except zipfile.BadZipFile as error:
             raise cut_short("NPZ or spreadsheet") from error
         return "npz" if all(member.endswith(".npy") for member in members) else "spreadsheet"
-    return "other"
+    return next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), "other")
+
+
+def _is_netcdf(file: IO[bytes]) -> bool:
+    """NetCDF-4 is HDF5 with these marks on its root or its dimensions."""
+    import h5py
+
+    try:
+        with h5py.File(file) as root:
+            return "_NCProperties" in root.attrs or any("_Netcdf4Dimid" in item.attrs for item in root.values() if item)
+    except OSError as error:
+        raise cut_short("HDF5 file") from error

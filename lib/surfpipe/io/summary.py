@@ -10,7 +10,7 @@ from surfpipe.io.models import Model, is_model
 from surfpipe.io.npz import read_npz
 from surfpipe.io.options import DEFAULTS, ReadOptions
 from surfpipe.io.source import open_source
-from surfpipe.io.tables import load_table
+from surfpipe.io.tables import load_table, read_table
 from surfpipe.quantities import unit_of
 
 Row = tuple[str, str, str | None, str]
@@ -19,6 +19,8 @@ Row = tuple[str, str, str | None, str]
 
 def summarise(path: str | Path, options: ReadOptions = DEFAULTS) -> tuple[list[Row], list[dict[str, Any]]]:
     """Rows that describe a table, a model or a set of arrays, and the file's history."""
+    if Path(path).is_dir():
+        return _table_rows(read_table(path, options)), []
     with open_source(path) as source:
         arrays, header = read_npz(source.file) if source.format == "npz" else ({}, {})
         if is_model(header):
@@ -26,10 +28,13 @@ def summarise(path: str | Path, options: ReadOptions = DEFAULTS) -> tuple[list[R
         if any(array.ndim > 1 for array in arrays.values()):
             rows: list[Row] = [("array", name, unit_of(name), f"{a.dtype}, {a.shape}") for name, a in arrays.items()]
             return rows, header.get("history", [])
-        source.file.seek(0)
         frame = load_table(source, options)
-    rows = [("column", name, unit_of(name), _column_text(column)) for name, column in frame.items()]
-    return [("file", "rows", None, str(len(frame))), *rows], frame.attrs["history"]
+    return _table_rows(frame), frame.attrs["history"]
+
+
+def _table_rows(frame: pd.DataFrame) -> list[Row]:
+    described = (("column", name, unit_of(name), _column_text(column)) for name, column in frame.items())
+    return [("file", "rows", None, str(len(frame))), *described]
 
 
 def _column_text(column: pd.Series) -> str:

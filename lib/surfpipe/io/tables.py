@@ -1,14 +1,15 @@
 """The one reader and the one writer of tables."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
-from surfpipe.errors import DataError
-from surfpipe.io import columns, npz, parquet, text
+from surfpipe.errors import DataError, about
+from surfpipe.io import acquisition, columns, exports, npz, parquet, text
 from surfpipe.io.metocean import read_metocean
 from surfpipe.io.models import is_model
 from surfpipe.io.options import DEFAULTS, ReadOptions
@@ -21,29 +22,45 @@ def read_table(path: str | Path, options: ReadOptions = DEFAULTS) -> pd.DataFram
 
     `attrs["history"]` lists the commands that made it, and `attrs["renamed"]` the `options.renames` that it met.
     """
+    if Path(path).is_dir():
+        with about(str(path)):
+            return finish_table(exports.read_probe_folder(Path(path), options), {}, options)
     with open_source(path) as source:
         return load_table(source, options)
 
 
 def load_table(source: Source, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
     """The table in an open source."""
-    header: npz.Header = {}
+    (table,) = load_blocks(source, options, sys.maxsize)
+    return table
+
+
+def load_blocks(source: Source, options: ReadOptions, most_values: int) -> Iterator[pd.DataFrame]:
+    """The table in blocks of rows. Parquet, TDMS and HDF5 hold only `most_values` at a time."""
+    source.file.seek(0)
     if source.format == "parquet":
-        frame, header = parquet.read_parquet(source.file)
-    elif source.format == "npz":
+        for frame, header in parquet.read_parquet(source.file, most_values):
+            yield finish_table(frame, header, options)
+    elif source.format in ("tdms", "hdf5", "matlab"):
+        for frame in acquisition.read_blocks(source, options, most_values):
+            yield finish_table(frame, {}, options)
+    else:
+        yield finish_table(*_read_whole(source, options), options)
+
+
+def _read_whole(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, npz.Header]:
+    if source.format == "npz":
         arrays, header = npz.read_npz(source.file)
         if is_model(header):
             raise DataError(f"a model, not a table; `{header['command']} report` or `surfpipe info` shows it")
-        frame = npz.to_frame(arrays, header)
-    elif source.format == "spreadsheet":
-        frame = text.read_spreadsheet(source.file, options)
-    elif source.format == "netcdf":
+        return npz.to_frame(arrays, header), header
+    if source.format == "spreadsheet":
+        return text.read_spreadsheet(source.file, options), {}
+    if source.format == "netcdf":
         from surfpipe.io.netcdf import read_netcdf  # xarray is slow to import.
 
-        frame = read_netcdf(source.file, options.at)
-    else:
-        frame = _read_text(text.decode(source.file.read(), options.encoding), options)
-    return finish_table(frame, header, options)
+        return read_netcdf(source.file, options.at), {}
+    return _read_text(text.decode(source.file.read(), options.encoding), options), {}
 
 
 def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) -> pd.DataFrame:
@@ -61,8 +78,10 @@ def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) 
 def _read_text(content: str, options: ReadOptions) -> pd.DataFrame:
     if content[:100].lstrip().startswith("{"):
         return text.read_jsonl(content)
-    frame = read_metocean(content, options)
-    return text.read_delimited(content, options) if frame is None else frame
+    for reader in (read_metocean, exports.read_export):
+        if (frame := reader(content, options)) is not None:
+            return frame
+    return text.read_delimited(content, options)
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

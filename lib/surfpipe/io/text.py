@@ -37,11 +37,13 @@ def decode(content: bytes, encoding: str | None) -> str:
 
 
 def read_spreadsheet(file: IO[bytes], options: ReadOptions) -> pd.DataFrame:
-    """The first sheet that holds anything, through the same header finder as text."""
+    """The sheet asked for, or the first that holds anything, through the same header finder as text."""
     from python_calamine import CalamineError
 
     try:
-        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
+        sheets = pd.read_excel(
+            file, options.table and [options.table], header=None, dtype=object, na_filter=False, engine="calamine"
+        )
     except (CalamineError, ValueError) as error:
         raise DataError(f"cannot read this as a spreadsheet: {error}") from error
     sheet = next((sheet for sheet in sheets.values() if len(sheet)), pd.DataFrame())

@@ -83,15 +83,19 @@ def _checked(footage: Footage, fps: float | None, start: float | None, end: floa
 
 
 def read_picture(path: str | Path) -> Array:
+    with open_source(path) as source:
+        return decode_picture(source.file)
+
+
+def decode_picture(file: IO[bytes]) -> Array:
     """A picture in grey, at 8 or 16 bits."""
     import cv2
 
-    with open_source(path) as source:
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        picture = cv2.imdecode(np.frombuffer(source.file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
-        if picture is None or picture.dtype.kind != "u":
-            raise DataError("not an 8-bit or 16-bit picture, or cut short")
-        return picture
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    picture = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
+    if picture is None or picture.dtype.kind != "u":
+        raise DataError("not an 8-bit or 16-bit picture, or cut short")
+    return picture
 
 
 def _folder(folder: Path) -> Footage:

@@ -41,7 +41,7 @@ def standard_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _standard(column: pd.Series, header: str) -> tuple[str, pd.Series]:
     match = identify(header)
-    if match and match.quantity.name not in ("time_s", "z_m"):
+    if match and match.quantity.name not in ("time_s", "x_m", "z_m"):
         try:
             return match.name, columns.measure(column, match.quantity, match.unit)
         except DataError:

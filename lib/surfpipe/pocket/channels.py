@@ -1,23 +1,34 @@
-"""Which columns of a table are a wall's sensors."""
+"""A wall's sensors among the columns of a table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from surfpipe.errors import DataError, listing
-from surfpipe.io.records import Record, by_source, channels_of, to_record
+from surfpipe.io.records import Clock, Record, by_source, channels_of, to_record
 from surfpipe.units import split_header
+
+BLOCK_VALUES = 12_000_000
+"""How much of a long record is read at a time."""
 
 
 def wall_records(
-    frame: pd.DataFrame, name: str, patterns: Sequence[str] = (), rate: float | None = None
+    blocks: Iterable[pd.DataFrame], name: str, patterns: Sequence[str] = (), rate: float | None = None
 ) -> Iterator[Record]:
-    """The table's records. Without `patterns`, its channels must all measure one thing."""
-    for source, rows in by_source(frame, name, rate):
-        channels = channels_of(rows, patterns)
-        # Sensors share a unit or, where there is none, a name that only a number tells apart.
-        kinds = {(unit or re.sub(r"\d.*", "", stem)).casefold() for stem, unit in map(split_header, channels)}
-        if len(kinds) > 1 and not patterns:
-            raise DataError(f"{listing(channels)} seem to measure different things; pick sensors with --channels")
-        yield to_record(rows, source, channels, rate)
+    """The records in a table's blocks of rows. Without `patterns`, its channels must all measure one thing."""
+    begun: dict[str, tuple[list[str], Clock]] = {}
+    for block in blocks:
+        for source, rows in by_source(block, name, rate):
+            if source not in begun:
+                begun[source] = _sensors(rows, patterns), Clock(rate)
+            yield to_record(rows, source, *begun[source])
+
+
+def _sensors(rows: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
+    channels = channels_of(rows, patterns)
+    # Sensors share a unit or, where there is none, a name that only a number tells apart.
+    kinds = {(unit or re.sub(r"\d.*", "", stem)).casefold() for stem, unit in map(split_header, channels)}
+    if len(kinds) > 1 and not patterns:
+        raise DataError(f"{listing(channels)} seem to measure different things; pick sensors with --channels")
+    return channels

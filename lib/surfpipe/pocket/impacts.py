@@ -1,7 +1,8 @@
 """From a record to one row an impact."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +16,9 @@ from surfpipe.io.records import Record
 from surfpipe.pocket import literal
 from surfpipe.pocket.ringing import fit_ringing
 from surfpipe.pocket.schema import IMPACTS, SENSORS
-from surfpipe.pocket.splitting import SIGNIFICANT, Impact, Rest, find_impacts, find_rest
-from surfpipe.pocket.traces import first_pulse, is_clipped, without_hum
+from surfpipe.pocket.traces import first_pulse, without_hum
 from surfpipe.pocket.wall import POCKET_SENSORS, likely_rings, plateau
+from surfpipe.pocket.windows import Reader, Window, cut_windows
 
 log = logging.getLogger(__name__)
 Row = dict[str, Any]
@@ -41,39 +42,39 @@ class Settings:
     unit: str | None = None
 
 
-@dataclass(frozen=True)
-class _Window:
-    """One impact's samples, and each sensor's state in it."""
-
-    time: Array
-    values: Array
-    loud: tuple[float, float]
-    before: Array
-    status: Array
+def measure_impacts(read: Reader, settings: Settings, sensors: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A table of `IMPACTS` for the records that `read` gives. `sensors` has the channels' heights."""
+    names = [column.name for column in IMPACTS]
+    rows = [{name: row[name] for name in names if name in row} for _, row in each_impact(read, settings, sensors)]
+    return IMPACTS.frame(rows or ({"sensor": []} if settings.per_sensor else ()))
 
 
-def measure_impacts(record: Record, settings: Settings, sensors: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A table of `IMPACTS`. `sensors` gives the channels' heights."""
-    unit = _unit(record, settings.unit)
-    heights = _heights(record, sensors)
-    named = [record.names.index(name) for name in columns.matching(record.names, settings.pocket)]
-    record = record.filled()
-    rows = []
-    for number, window in enumerate(_windows(record, settings), 1):
+def each_impact(read: Reader, settings: Settings, sensors: pd.DataFrame | None = None) -> Iterator[tuple[Window, Row]]:
+    """Each row of `IMPACTS` with its samples. A row also has the `fit`, the sensors `used` and their `heights`."""
+    counts: Counter[str] = Counter()
+    for window in cut_windows(read, settings.threshold, settings.min_gap):
+        record = window.record
+        if window.is_doubtful and _measure(window, None, "robust")["status"] != "ok":
+            continue
+        counts[record.source] += 1
+        heights = _heights(record, sensors)
+        labels = {"source": record.source, "impact": counts[record.source], "unit": _unit(record, settings.unit)}
         if settings.per_sensor:
-            measured = [
+            rows = [
                 _measure(window, np.array([index]), settings.method) | {"sensor": name, "z_max_m": heights[index]}
                 for index, name in enumerate(record.names)
             ]
         else:
+            named = [record.names.index(name) for name in columns.matching(record.names, settings.pocket)]
             row = _measure(window, np.array(named) if named else None, settings.method)
-            measured = [row | {"z_max_m": heights[_hardest_hit(window, np.arange(len(heights)))]}]
-        for row in measured:
-            used = [record.names[index] for index in sorted(row.pop("used", ()))]
-            labels = {"source": record.source, "impact": number, "unit": unit}
-            rows.append(row | labels | {"sensors_used": len(used), "sensors": ",".join(used) or None})
-        _warn_of_gaps(record, number, measured)
-    return IMPACTS.frame(rows or ({"sensor": []} if settings.per_sensor else ()))
+            rows = [row | {"z_max_m": heights[_hardest_hit(window, np.arange(len(heights)))]}]
+        _warn_of_gaps(record, counts[record.source], rows)
+        for row in rows:
+            used = [record.names[index] for index in sorted(row.get("used", ()))]
+            yield (
+                window,
+                row | labels | {"sensors_used": len(used), "sensors": ",".join(used) or None, "heights": heights},
+            )
 
 
 def _unit(record: Record, given: str | None) -> str | None:
@@ -96,38 +97,7 @@ def _heights(record: Record, sensors: pd.DataFrame | None) -> Array:
     return np.array([known[name.casefold()] for name in record.names])
 
 
-def _windows(record: Record, settings: Settings) -> list[_Window]:
-    if len(record.time) < 4:
-        return []
-    rest = find_rest(record.values)
-    impacts = find_impacts(record, rest, settings.threshold, settings.min_gap)
-    if impacts or settings.threshold is not None:
-        return [_window(record, rest, impact) for impact in impacts]
-    # A record that rings from end to end has no quiet to stand out from. Unlike hum, it decays.
-    count = len(record.time)
-    whole = _window(record, rest._replace(noise=0 * rest.noise), Impact(0, 0, count // 2 + 1, count))
-    early, late = (part.std(axis=1).sum() for part in np.array_split(record.values, 2, axis=1))
-    return [whole] if late < 0.95 * early and _measure(whole, None, "robust")["status"] == "ok" else []
-
-
-def _window(record: Record, rest: Rest, impact: Impact) -> _Window:
-    length = impact.fade - impact.onset
-    first = max(impact.lead, min(impact.onset - length, np.searchsorted(record.time, record.time[impact.onset] - 0.25)))
-    last = min(impact.end, impact.fade + 8 * length + 64)
-    quiet = record.values[:, first : first + (impact.onset - first) * 3 // 4]
-    before = quiet.mean(axis=1, dtype=float) if quiet.shape[1] >= 8 else rest.level
-    loud = record.values[:, impact.onset : impact.fade]
-    departure = np.maximum(loud.max(axis=1) - before, before - loud.min(axis=1))
-    is_dead = departure <= np.maximum(SIGNIFICANT * rest.noise, 1e-6 * np.abs(before))
-    status = [
-        "dead" if dead else "clipped" if is_clipped(trace, level) else "ok"
-        for dead, trace, level in zip(is_dead, loud, before, strict=True)
-    ]
-    span = record.time[impact.onset], record.time[impact.fade - 1]
-    return _Window(record.time[first:last], record.values[:, first:last], span, before, np.array(status))
-
-
-def _measure(window: _Window, chosen: Array | None, method: str) -> Row:
+def _measure(window: Window, chosen: Array | None, method: str) -> Row:
     """The mean of the `chosen` sensors, or of those that turn out to lie in the pocket."""
     candidates = np.arange(len(window.status)) if chosen is None else chosen
     live = candidates[window.status[candidates] != "dead"]
@@ -151,7 +121,7 @@ def _measure(window: _Window, chosen: Array | None, method: str) -> Row:
     return _row(window, used, trace, {"status": "no_oscillation", "p_max": trace[peak], "t_max_s": time[peak]})
 
 
-def _ring(window: _Window, used: Array, frequency: float, method: str) -> Row | None:
+def _ring(window: Window, used: Array, frequency: float, method: str) -> Row | None:
     traces = without_hum(window.time, window.values[used], window.loud[0])
     fit = fit_ringing(window.time, traces, frequency, window.loud, window.before[used].mean())
     if fit is None:
@@ -163,23 +133,23 @@ def _ring(window: _Window, used: Array, frequency: float, method: str) -> Row | 
             return None
         quantities = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
     spread = {std: np.std([one[name] for one in each], ddof=1) for name, std in _SPREADS.items() if len(each) > 1}
-    return _row(window, used, traces.mean(axis=0), {"status": "ok", **quantities, **spread})
+    return _row(window, used, traces.mean(axis=0), {"status": "ok", "fit": fit, **quantities, **spread})
 
 
-def _row(window: _Window, used: Array, trace: Array, row: Row) -> Row:
+def _row(window: Window, used: Array, trace: Array, row: Row) -> Row:
     before = window.before[used].mean()
     return (
         row | first_pulse(window.time, trace, row["t_max_s"], row["p_max"], before) | {"p_before": before, "used": used}
     )
 
 
-def _highest(window: _Window, trace: Array) -> int:
+def _highest(window: Window, trace: Array) -> int:
     first, last = np.searchsorted(window.time, window.loud)
     first = max(first - 1, 0)
     return int(first + trace[first : last + 2].argmax())
 
 
-def _hardest_hit(window: _Window, among: Array) -> int:
+def _hardest_hit(window: Window, among: Array) -> int:
     """The sensor with the highest rise that lasts two samples, as a glitch doesn't."""
     first, last = np.searchsorted(window.time, window.loud)
     loud = window.values[among, max(first - 1, 0) : last + 2]

@@ -70,6 +70,8 @@ class Fit:
     time: Array
     pressure: Array
     """The noise-free signal at `time`."""
+    crests: Extremes
+    troughs: Extremes
 
 
 def fit_ringing(time: Array, traces: Array, frequency: float, loud: tuple[float, float], before: float) -> Fit | None:
@@ -107,7 +109,7 @@ def fit_ringing(time: Array, traces: Array, frequency: float, loud: tuple[float,
     own = _solve(np.column_stack([basis, model.slopes(t, weights)]), p.T, trust)
     signals = (np.column_stack([clean, model.slopes(grid, weights)]) @ own).T
     each = [_quantities(model, grid, one, p_rel + (one - signal).mean()) for one in signals[: len(p) * (len(p) > 1)]]
-    return Fit(quantities, [one for one in each if one], grid, signal)
+    return Fit(quantities, [one for one in each if one], grid, signal, *_extremes(model, grid, signal))
 
 
 def _solve(basis: Array, values: Array, trust: Array) -> Array:
@@ -199,15 +201,19 @@ def _relaxed_level(time: Array, trace: Array, model: Ringing, grid: Array, signa
     return float(early + late) / 2 if is_steady else centre
 
 
-def _quantities(model: Ringing, grid: Array, signal: Array, p_rel: float) -> dict[str, float] | None:
+def _extremes(model: Ringing, grid: Array, signal: Array) -> tuple[Extremes, Extremes]:
     crests = _follow(grid, signal, model.start + model.period / 12, model.period, CYCLES + 1)
     times, depths = _follow(grid, -signal, crests[0][0] + model.period / 2, model.period, len(crests[0]) - 1)
-    height = crests[1][0] - p_rel
-    if len(times) < 2 or min(crests[1][1] - p_rel, p_rel + depths[0]) < 0.05 * abs(height):
+    return crests, (times, -depths)
+
+
+def _quantities(model: Ringing, grid: Array, signal: Array, p_rel: float) -> dict[str, float] | None:
+    crests, troughs = _extremes(model, grid, signal)
+    if len(troughs[0]) < 2 or min(crests[1][1] - p_rel, p_rel - troughs[1][0]) < 0.05 * abs(crests[1][0] - p_rel):
         return None
     # A record that starts with a jump starts just after the fitted crest.
     t_max = max(crests[0][0], model.start)
-    return describe(crests, (times, -depths), p_rel) | {"t_max_s": t_max, "p_max": np.interp(t_max, grid, signal)}
+    return describe(crests, troughs, p_rel) | {"t_max_s": t_max, "p_max": np.interp(t_max, grid, signal)}
 
 
 def _follow(grid: Array, signal: Array, expected: float, period: float, most: int) -> Extremes:

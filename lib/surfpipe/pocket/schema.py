@@ -34,3 +34,53 @@ IMPACTS = Schema(
     Column("beta_pos_std_per_s", "float", "that of the crests' decay rate"),
     Column("beta_neg_std_per_s", "float", "that of the troughs' decay rate"),
 )
+OUTLINE = Schema(Column("x_m", "float", "a marker's place along the flume"), Column("z_m", "float", "its height"))
+POCKETS = Schema(
+    SOURCE,
+    Column("pocket_area_m2", "float", "A0, between the wall and the surface from trough to crest"),
+    Column("pocket_depth_m", "float", "h0, from the centroid up to the free surface"),
+    Column("centroid_x_m", "float", "the centroid's place"),
+    Column("centroid_z_m", "float", "its height"),
+    Column("shape_factor", "float", "F = ln(2 h0 / R0) / π"),
+    Column("pocket_volume_m3", "float", "with --width, the volume", optional=True),
+)
+WAVE_STATES = Schema(
+    Column("depth_m", "float", "water depth"),
+    Column("alpha", "float", "the soliton's amplitude over that depth"),
+    *POCKETS.columns[1:3],
+)
+THEORY = Schema(
+    Column("speed_m_s", "float", "the soliton's speed"),
+    Column("mach", "float", "that over the speed of sound in air"),
+    Column("shape_factor", "float", "F"),
+    Column("f_topliss_hz", "float", "Topliss's frequency"),
+    Column("bagnold_number", "float", "S_B"),
+    Column("p_max_bagnold_pa", "float", "Bagnold's highest gauge pressure"),
+    Column("p_min_bagnold_pa", "float", "his lowest"),
+    Column("f_ratio", "float", "measured over theory, like p_max_ratio and p_min_ratio", optional=True),
+)
+SCALED = Schema(
+    Column("p_max_froude", "float", "p_max times the ratio, in its own unit; likewise p_min_froude"),
+    Column("f_max_froude_hz", "float", "by Froude; likewise the decay rates, the rise time and the impulse"),
+    Column("p_max_bagnold", "float", "p_max through the Bagnold number, in its own unit; likewise p_min_bagnold"),
+)
+STEERING = Schema(
+    Column("time_s", "float", "time"),
+    Column("paddle_m", "float", "the paddle's travel"),
+    Column("eta_m", "float", "the surface's elevation at the paddle"),
+)
+REACHABLE = Schema(
+    *WAVE_STATES.columns[:2], Column("stroke_m", "float", "the paddle's whole travel"), THEORY.columns[0]
+)
+EXCEEDANCE = Schema(
+    Column("name", "text", "the column of peaks"),
+    Column("rank", "int", "from 1 for the largest; null on the rows of --probability"),
+    Column("peak", "float", "its value"),
+    Column("unit", "text", "its unit"),
+    Column("probability", "float", "that one impact exceeds it: rank / (count + 1)"),
+    Column("probability_lower", "float", "the lower end of the exact 90 % interval of that"),
+    Column("probability_upper", "float", "the upper end"),
+    Column("fitted", "float", "the tail's value at that probability; null below the tail, or for under 8 tail peaks"),
+    Column("fitted_lower", "float", "the lower end of its 90 % bootstrap interval"),
+    Column("fitted_upper", "float", "the upper end"),
+)

@@ -1,6 +1,6 @@
 """Finding the impacts in a record."""
 
-import itertools
+from bisect import bisect
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,20 +8,12 @@ import numpy as np
 
 from surfpipe.arrays import Array, runs
 from surfpipe.io.records import Record
+from surfpipe.pocket.traces import QUIET_S
 
 SIGNIFICANT = 7
 """Noise levels that a sensor must depart by. Gaussian noise does so once in 4 × 10¹¹ samples."""
 _SEGMENTS = 32
-_BLOCKS = 20_000
-
-
-class Impact(NamedTuple):
-    """Sample indexes: quiet from `lead`, rising at `onset`, loud until `fade`, alone until `end`."""
-
-    lead: int
-    onset: int
-    fade: int
-    end: int
+_CELLS = 10_000
 
 
 class Rest(NamedTuple):
@@ -31,6 +23,17 @@ class Rest(NamedTuple):
     noise: Array
     drift: Array
     """Its steady change over the whole record."""
+
+
+class Impact(NamedTuple):
+    """Sample numbers: quiet from `lead`, rising at `onset`, loud until `fade`, and settling until `end`."""
+
+    lead: int
+    onset: int
+    fade: int
+    end: int
+    rest: Rest
+    is_doubtful: bool = False
 
 
 @dataclass
@@ -53,27 +56,66 @@ def find_rest(values: Array) -> Rest:
     return Rest(level, noise, np.abs(drift))
 
 
-def find_impacts(record: Record, rest: Rest, threshold: float | None, min_gap: float | None) -> list[Impact]:
-    """The impacts that depart from rest by `threshold`, by default a tenth of the largest."""
-    block = min(max(len(record.time) // _BLOCKS, 1), 32)
-    activity, floor = _activity(record.values, rest, block)
-    default = max(0.1 * activity.max(), floor)
-    threshold = default if threshold is None else threshold
-    edges = record.time[np.minimum(np.arange(len(activity) + 1) * block, len(record.time) - 1)]
+class Survey:
+    """How active the wall is along a record, gathered a block of the record at a time."""
+
+    def __init__(self) -> None:
+        self.rests: list[Rest] = []
+        self._ends = [0]
+        self._activity: list[Array] = []
+        self._cells: list[Array] = []
+        """The first sample and the time of each cell, which has one value of activity."""
+        self._floors: list[float] = []
+        self._cell_size = 0
+        self._decays = False
+
+    def add(self, block: Record) -> None:
+        count, rest = len(block.time), find_rest(block.values)
+        if self.rests:  # A block that is loud throughout overstates the noise.
+            rest = rest._replace(noise=np.minimum(rest.noise, 2 * self.rests[-1].noise + 0.1 * rest.noise))
+        self._cell_size = self._cell_size or min(max(count // _CELLS, 1), 32)
+        activity, floor = _activity(block.values, rest, self._cell_size)
+        self._activity.append(activity)
+        self._floors += [floor] * bool(floor)
+        self._cells.append(
+            np.array([self._ends[-1] + np.arange(0, count, self._cell_size), block.time[:: self._cell_size]])
+        )
+        if not self.rests and not floor:
+            early, late = (part.std(axis=1).sum() for part in np.array_split(block.values, 2, axis=1))
+            self._decays = late < 0.95 * early
+        self.rests.append(rest)
+        self._ends.append(self._ends[-1] + count)
+
+    def impacts(self, threshold: float | None, min_gap: float | None) -> list[Impact]:
+        """Those that depart from rest by `threshold`, by default a tenth of the largest."""
+        activity, cells, total = np.concatenate(self._activity), np.hstack(self._cells), self._ends[-1]
+        samples, times = np.append(cells[0], total).astype(int), np.append(cells[1], cells[1, -1])
+        default = max(0.1 * activity.max(), np.median(self._floors or [0]))
+        bursts = _bursts(activity, times, min(threshold or default, default) / 2, min_gap)
+        spans = [(burst.start, burst.end) for burst in bursts if burst.peak > (threshold or default)]
+        if not spans and self._decays and threshold is None:
+            # A record that rings from end to end has no quiet to stand out from. Unlike hum, it decays.
+            return [Impact(0, 0, self._ends[1] // 2 + 1, self._ends[1], self.rests[0], is_doubtful=True)]
+        impacts = []
+        for index, (start, stop) in enumerate(spans):
+            onset, fade = samples[[start, stop]]
+            lead = min(2 * onset - fade, samples[np.searchsorted(times, times[start] - QUIET_S)], onset - 16)
+            earliest = (samples[spans[index - 1][1]] + onset) // 2 if index else 0
+            latest = samples[spans[index + 1][0]] if index + 1 < len(spans) else total
+            rest = self.rests[bisect(self._ends, onset) - 1]
+            impacts.append(Impact(max(lead, earliest), onset, fade, min(fade + 8 * (fade - onset) + 64, latest), rest))
+        return impacts
+
+
+def _bursts(activity: Array, times: Array, level: float, min_gap: float | None) -> list[_Burst]:
     bursts: list[_Burst] = []
-    for start, end in zip(*runs(activity > min(threshold, default) / 2), strict=True):
-        lobe = _Burst(start, end, activity[start:end].max(), end - start)
-        last = bursts[-1] if bursts else None
-        if last and (_continues(last, lobe, activity) if min_gap is None else edges[start] - edges[last.end] < min_gap):
+    for start, end in zip(*runs(activity > level), strict=True):
+        lobe, last = _Burst(start, end, activity[start:end].max(), end - start), bursts[-1] if bursts else None
+        if last and (_continues(last, lobe, activity) if min_gap is None else times[start] - times[last.end] < min_gap):
             bursts[-1] = _Burst(last.start, end, max(last.peak, lobe.peak), max(last.longest_lobe, end - start))
         else:
             bursts.append(lobe)
-    spans = [(burst.start * block, burst.end * block) for burst in bursts if burst.peak > threshold]
-    leads = [0, *((fade + onset) // 2 for (_, fade), (onset, _) in itertools.pairwise(spans))]
-    ends = [*(onset for onset, _ in spans[1:]), len(record.time)]
-    return [
-        Impact(lead, onset, min(fade, end), end) for lead, (onset, fade), end in zip(leads, spans, ends, strict=False)
-    ]
+    return bursts
 
 
 def _continues(burst: _Burst, lobe: _Burst, activity: Array) -> bool:
@@ -92,11 +134,11 @@ def _without_glitches(distance: Array) -> Array:
     return np.where(distance > 4 * beside, beside, distance)
 
 
-def _activity(values: Array, rest: Rest, block: int) -> tuple[Array, float]:
-    """The wall's departure from rest in each block of samples, and the least departure that means anything."""
+def _activity(values: Array, rest: Rest, cell_size: int) -> tuple[Array, float]:
+    """The wall's departure from rest in each cell of samples, and the least departure that means anything."""
     # A glitch lasts one sample or hits one sensor; an impact on a dense array hits several.
     witnesses = 1 if len(values) < 8 else 2 + len(values) // 40
-    starts = np.arange(0, values.shape[1], block)
+    starts = np.arange(0, values.shape[1], cell_size)
     departures = np.empty((len(values), len(starts)))
     for departure, channel, level in zip(departures, values, rest.level, strict=True):
         distance = np.abs(channel - channel.dtype.type(level))
@@ -108,4 +150,4 @@ def _activity(values: Array, rest: Rest, block: int) -> tuple[Array, float]:
     if responds.sum() < witnesses:
         return np.zeros(len(starts)), 0
     activity = np.partition(departures[responds], -witnesses, axis=0)[-witnesses]
-    return activity, 1.4 * float(np.median(floors[responds]))
+    return activity, 1.4 * float(np.median(floors[responds])) + 1e-300

@@ -52,3 +52,12 @@ def wall_record(
     values[spiked] += 2 * peak * np.exp(-(((time - time[ringing.argmax()]) / 1e-4) ** 2))
     frame = pd.DataFrame(values.T.astype(np.float32), columns=[f"P{n + 1:02d} [Pa]" for n in range(sensors)])
     return pd.concat([pd.DataFrame({"source": SYNTHETIC, "time_s": time}), frame], axis=1)
+
+
+def surface_markers(seed: int, radius: float = 0.03, lip: float = 0.02) -> pd.DataFrame:
+    """Shuffled markers round a half-cylindrical pocket on a wall at x = 0, and over a round lip onto a level top."""
+    inside = radius * np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 24))
+    over = 1j * radius + lip * (1 - np.exp(-1j * np.linspace(0, np.pi / 2, 9)[1:]))
+    top = over[-1] + np.arange(1, 20) * 0.005
+    points = np.random.default_rng(seed).permutation(np.r_[inside, over, top])
+    return pd.DataFrame({"source": SYNTHETIC, "x_m": points.real, "z_m": 0.4 + points.imag})

@@ -5,6 +5,8 @@ import numpy as np
 from surfpipe.arrays import Array
 
 MAINS_HZ = (50, 60)
+QUIET_S = 0.25
+"""How much of the time before an impact shows the hum."""
 
 
 def binned(time: Array, values: Array, start: float, end: float, width: float) -> tuple[Array, Array]:
@@ -32,7 +34,7 @@ def tone(time: Array, frequency: float) -> Array:
 
 def without_hum(time: Array, values: Array, onset: float) -> Array:
     """`values` less the mains hum that each row shows before `onset`, if that is long enough to show it."""
-    quiet_time, quiet = binned(time, values, onset - 0.25, onset - 0.002, 5e-4)
+    quiet_time, quiet = binned(time, values, onset - QUIET_S, onset - 0.002, 5e-4)
     if len(quiet_time) < 20 or np.ptp(quiet_time) < 0.02 or np.diff(quiet_time).max() > 0.004:
         return values
     best, hum = 0.0, None

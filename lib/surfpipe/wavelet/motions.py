@@ -10,7 +10,7 @@ from scipy import fft
 from surfpipe.arrays import Array, runs
 from surfpipe.errors import DataError, about, listing
 from surfpipe.io import columns
-from surfpipe.io.records import Record, by_source, channels_of, to_record
+from surfpipe.io.records import Clock, Record, by_source, channels_of, to_record
 from surfpipe.quantities import slug
 from surfpipe.units import parse_unit, split_header
 
@@ -65,7 +65,7 @@ def _label(rows: pd.DataFrame, header: str | None) -> str | None:
 
 
 def _record(rows: pd.DataFrame, source: str, channels: Sequence[str], selection: Selection) -> Record:
-    return to_record(rows, source, channels, selection.rate).between(selection.start, selection.end).regular()
+    return to_record(rows, source, channels, Clock(selection.rate)).between(selection.start, selection.end).regular()
 
 
 def motion_name(name: str) -> str | None:

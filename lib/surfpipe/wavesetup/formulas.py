@@ -46,7 +46,7 @@ class Formula:
     def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         """What the formula needs of `frame`, in SI and under the standard names."""
         labels = {label.partition("[")[0]: label for label in self.labels}
-        needed = []
+        needed: list[str] = []
         for name in map(_standard_name, self.expression.variables):
             is_derived = name in DERIVED and name not in labels
             has_parts = is_derived and all(columns.find(frame, part) for part in DERIVED[name])

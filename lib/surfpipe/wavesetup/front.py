@@ -75,7 +75,7 @@ def fit_front(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     for each in found:
         row = _rounded(each, known[train], measured[train]) | _cross_validated(each, measured[train])
         if test.any():
-            pair = measured[test], Expression(row["formula"])(known[test])
+            pair = measured[test], Expression(str(row["formula"]))(known[test])
             row |= {"test_rmse_m": metrics.rmse(*pair), "test_mae_m": metrics.mae(*pair), "test_r2": metrics.r2(*pair)}
         rows.append(row)
     result = _choose(pd.DataFrame(rows), int(train.sum()))
@@ -145,6 +145,8 @@ def _found_by_gplearn(inputs: list[Variable], target: Variable, folds: Array, se
         if not printing.is_real(symbolic):
             continue  # It leant on gplearn's protected division.
         predicted = Expression(printing.text(symbolic))(table)
+        if not np.abs(predicted).max() < 100 * np.abs(measured).max():
+            continue
         products, squares = (np.bincount(folds, part) for part in (measured * predicted, predicted**2))
         factors = (products.sum() - products) / (squares.sum() - squares + 1e-300)
         yield _Found(partial(printing.rounded, symbolic), predicted, factors[folds] * predicted, np.ones(len(folds)))

@@ -48,7 +48,7 @@ def _front(front: pd.DataFrame) -> Figure:
         values = np.linspace(max(2 * low - high, low / 10) if low > 0 else 2 * low - high, 2 * high - low, 200)
         predicted = formula.evaluate(
             formula.inputs(
-                pd.DataFrame({swept: values.clip(max=1 if swept == "slope" else None)}).assign(**middle.drop(swept))
+                pd.DataFrame({swept: values.clip(max=1 if swept == "slope" else np.inf)}).assign(**middle.drop(swept))
             )
         )
         axes.plot(values, predicted, "k--", label="beyond it")

@@ -40,6 +40,12 @@ def _positive(text: str) -> float:
     return float(text)
 
 
+def _share(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise DataError(f"{text} is not above 0 and at most 1")
+    return float(text)
+
+
 def _zone(text: str) -> str:
     try:
         return text if re.fullmatch(r"[+-][01]\d:\d\d", text) else ZoneInfo("UTC" if text == "utc" else text).key
@@ -78,6 +84,7 @@ def some_of(choices: Sequence[str]) -> Parsed:
 
 TIME = Parsed("time", _time)
 POSITIVE = Parsed("number", _positive)
+SHARE = Parsed("share", _share)
 DURATION = Parsed("duration", parse_duration)
 NAMES = Parsed("a,b,...", _names)
 ZONE = Parsed("zone", _zone)
@@ -178,6 +185,9 @@ reading = together(
     _shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
     _shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
     _shared("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."),
+    _shared(
+        "--table", metavar="NAME", help="Which sheet, TDMS or HDF5 group, MATLAB struct or OpenFOAM field to read."
+    ),
     _shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
 )
 metocean = together(
@@ -202,6 +212,7 @@ jobs = _shared("--jobs", type=click.IntRange(1), default=_cores, metavar="N", he
 
 rate = click.option("--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column.")
 channels = click.option("--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'.")
+pixel_size = click.option("--pixel-size", type=POSITIVE, metavar="M", help="Metres a pixel, for a square-on view.")
 span = together(
     click.option("--start", type=DURATION, help="Leave out what comes before this time along the record."),
     click.option("--end", type=DURATION, help="Leave out what comes after this time along the record."),

@@ -17,7 +17,7 @@ from surfpipe import __version__
 from surfpipe.errors import DataError, about
 from surfpipe.io.options import ReadOptions
 from surfpipe.io.output import open_output
-from surfpipe.io.source import STDIN, source_name
+from surfpipe.io.source import STDIN, open_source, source_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,6 +88,24 @@ class Run:
         from surfpipe.io.tables import read_table
 
         return self.adopt(path, read_table(path, replace(self.read_options, **overrides)))
+
+    @contextmanager
+    def blocks(self, path: str, most_values: int, **overrides: Any) -> Iterator[Callable[[], Iterator[pd.DataFrame]]]:
+        """A function that reads the table at `path` in blocks of rows, as often as it is called."""
+        from surfpipe.io.tables import load_blocks
+
+        if Path(path).is_dir():
+            table = self.read(path, **overrides)
+            yield lambda: iter([table])
+            return
+        with open_source(path) as source:
+
+            def read() -> Iterator[pd.DataFrame]:
+                options = replace(self.read_options, **overrides)
+                overrides["is_rereading"] = True
+                return (self.adopt(path, block) for block in load_blocks(source, options, most_values))
+
+            yield read
 
     def table(self, files: Sequence[str]) -> pd.DataFrame:
         """The tables in `files`, stacked."""

@@ -1,0 +1,105 @@
+"""The gas pocket's size and depth, from markers along the free surface at impact."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import CubicSpline
+from scipy.signal import find_peaks
+from scipy.spatial.distance import cdist
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError
+from surfpipe.gas import shape_factor
+from surfpipe.io import columns
+from surfpipe.pocket.schema import OUTLINE, POCKETS
+
+MIN_MARKERS, MAX_MARKERS = 6, 3000
+_BLACK = 0.04
+
+
+def markers_in(picture: Array, pixel_size: float) -> pd.DataFrame:
+    """A table of `OUTLINE` for the black dots on a snapshot, with z upwards from its foot."""
+    import cv2
+
+    is_black = (picture <= _BLACK * picture.max()).astype(np.uint8)
+    _, _, boxes, centres = cv2.connectedComponentsWithStats(is_black)
+    width, height, area = boxes[1:, 2:].T
+    is_dot = (area >= 3) & (area > 0.45 * np.maximum(width, height) ** 2) & (area < 0.005 * picture.size)
+    if not is_dot.any():
+        raise DataError("no black dots in this snapshot; mark the free surface with some")
+    x, y = centres[1:][is_dot].T
+    return pd.DataFrame({"x_m": x * pixel_size, "z_m": (len(picture) - 1 - y) * pixel_size})
+
+
+def outline(markers: Array) -> Array:
+    """A fine curve through unordered markers, from the trough at the wall onwards."""
+    markers = np.unique(markers, axis=0)
+    if not MIN_MARKERS <= len(markers) <= MAX_MARKERS:
+        raise DataError(f"{len(markers)} markers; an outline takes {MIN_MARKERS} to {MAX_MARKERS}")
+    distance = cdist(markers, markers)
+    corners = {int((markers[:, 1] + side * markers[:, 0]).argmin()) for side in (-1, 1)}
+    paths = [_shortest_path(distance, start) for start in sorted(corners)]
+    path = markers[min(paths, key=lambda path: distance[path[:-1], path[1:]].sum())]
+    path = path if path[0, 1] <= path[-1, 1] else path[::-1]
+    length = np.r_[0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))]
+    return CubicSpline(length, path)(np.linspace(0, length[-1], 4000))
+
+
+def _shortest_path(distance: Array, start: int) -> Array:
+    """Nearest neighbours, as in the paper; then stretches are reversed while that shortens the path."""
+    order, left = [start], np.ones(len(distance), bool)
+    while len(order) < len(distance):
+        left[order[-1]] = False
+        order.append(int(np.where(left, distance[order[-1]], np.inf).argmin()))
+    # A stop at no distance from any marker closes the path, and lets its ends move.
+    tour, distance = np.array([len(order), *order, len(order)]), np.pad(distance, (0, 1))
+    for _ in range(100):
+        steps = distance[tour[:-1], tour[1:]]
+        saved = np.triu(
+            steps[:, None] + steps - distance[np.ix_(tour[:-1], tour[:-1])] - distance[np.ix_(tour[1:], tour[1:])], 2
+        )
+        first, last = np.unravel_index(saved.argmax(), saved.shape)
+        if saved[first, last] <= 1e-9 * steps.sum():
+            break
+        tour[first + 1 : last + 1] = tour[first + 1 : last + 1][::-1]
+    return tour[1:-1]
+
+
+def pocket_of(curve: Array) -> Array:
+    """The polygon between the wall and `curve`, from the trough to the crest's tip."""
+    away = np.abs(curve[:, 0] - curve[0, 0])
+    tips, _ = find_peaks(-np.append(away, away.max()), prominence=0.02 * np.ptp(curve[:, 1]))
+    if not len(tips):
+        raise DataError("the surface never turns back towards the wall, so it traps no pocket")
+    tip = tips[away[tips].argmin()]
+    return np.vstack([curve[: tip + 1], [curve[0, 0], curve[tip, 1]]])
+
+
+def measure_pockets(table: pd.DataFrame, name: str, width: float | None = None) -> pd.DataFrame:
+    """A table of `POCKETS`: one row for each `source` of markers, or one called `name`."""
+    markers, header = columns.conform(table, OUTLINE).dropna(), columns.find(table, "source")
+    sources = table[header] if header else pd.Series(name, table.index)
+    pockets = POCKETS.frame(
+        [{"source": source, **_pocket(rows.to_numpy())} for source, rows in markers.groupby(sources)]
+    )
+    return pockets.assign(pocket_volume_m3=pockets["pocket_area_m2"] * width) if width else pockets
+
+
+def _pocket(markers: Array) -> dict[str, Any]:
+    """The depth is null if no marker lies on the surface above the pocket."""
+    curve = outline(markers)
+    polygon = pocket_of(curve)
+    corners = polygon - polygon[0]
+    following = np.roll(corners, -1, axis=0)
+    cross = corners[:, 0] * following[:, 1] - following[:, 0] * corners[:, 1]
+    area, (x, z) = abs(cross.sum()) / 2, polygon[0] + cross @ (corners + following) / (3 * cross.sum())
+    top = curve[len(polygon) - 2 :]
+    above = top[1:][np.diff(np.sign(top[:, 0] - x)) != 0]
+    depth = above[:, 1].max() - z if len(above) else np.nan
+    sizes = {
+        "pocket_area_m2": area,
+        "pocket_depth_m": depth,
+        "shape_factor": shape_factor(area, np.maximum(depth, 1e-12)),
+    }
+    return sizes | {"centroid_x_m": x, "centroid_z_m": z}
