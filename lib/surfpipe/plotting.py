@@ -21,7 +21,7 @@ _STYLE: Any = {
     "axes.titlesize": "medium",
     "grid.alpha": 0.3,
     "legend.fontsize": "small",
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "savefig.dpi": 130,

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from surfpipe.units import conversion, split_header
@@ -80,6 +81,7 @@ class Match(NamedTuple):
         return f"{self.quantity.name}_{self.tag}" if self.tag else self.quantity.name
 
 
+@lru_cache(4096)
 def identify(header: str) -> Match | None:
     """The quantity that a header such as `WVHT`, `Hs [ft]`, `d50_mm` or `Hsig_W0` names."""
     name, unit = split_header(header)

@@ -30,13 +30,13 @@ class Schema:
         """Rows or columns as a typed table: declared columns first and null where not given, then the rest."""
         import pandas as pd  # Help shows schemas, and must start without pandas.
 
-        given = pd.DataFrame(data)
-        declared = [column for column in self if column.name in given or not column.optional]
-        names = [column.name for column in declared]
-        table = given.reindex(columns=[*names, *given.columns.difference(names, sort=False)])
-        for name, kind, *_ in declared:
-            table[name] = pd.to_datetime(table[name]) if kind == "time" else table[name].astype(_DTYPES[kind])
-        return table.reset_index(drop=True)
+        given = pd.DataFrame(data).reset_index(drop=True)
+        typed = {}
+        for name, kind, _, optional in self:
+            if name in given or not optional:
+                column = given[name] if name in given else pd.Series(float("nan"), given.index)
+                typed[name] = pd.to_datetime(column) if kind == "time" else column.astype(_DTYPES[kind])
+        return pd.concat([pd.DataFrame(typed), given.drop(columns=list(typed), errors="ignore")], axis=1)
 
 
 SOURCE = Column("source", "text", "the name of the file that the row came from")

@@ -16,7 +16,8 @@ def accuracy(_):
     for method in ("robust", "paper"):
         errors = pd.DataFrame([relative_errors(seed, method) for seed in range(2000, 2300)])
         within = (errors < pd.Series(TOLERANCES)).all(axis=1).mean()
-        yield f"{method}: {within:.1%} within all tolerances; median errors % {(100 * errors.median()).round(2).to_dict()}"
+        medians = (100 * errors.median()).round(2).to_dict()
+        yield f"{method}: {within:.1%} within all tolerances; median errors in %: {medians}"
 
 
 def plain_loop(frame, rate=100_000):
@@ -67,7 +68,8 @@ def long_records(folder):
                 file[f"100 kHz/{name}"] = np.tile(column, seconds)
         for name in ("r.parquet", "r.tdms", "r.h5"):
             wall, _, memory = process(f"gp-envelope {name} -o out.parquet", folder, 1)
-            yield f"{seconds} s, {name}: {wall:.1f} s, {memory:.0f} MB, {len(pd.read_parquet(folder / 'out.parquet'))} impacts"
+            found = len(pd.read_parquet(folder / "out.parquet"))
+            yield f"{seconds} s, {name}: {wall:.1f} s, {memory:.0f} MB, {found} impacts"
 
 
 BENCHMARKS = [accuracy, speed, long_records]

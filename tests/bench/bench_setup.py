@@ -73,7 +73,8 @@ def _time_to(goal, error_at, budgets):
 
 def _race(inputs, target, goal, seed):
     """Seconds to a training RMSE of `goal`: ours, pyoperon's and gplearn's."""
-    matrix = with_derived(pd.DataFrame({each.name: each.values for each in inputs})).drop(columns="g").to_numpy()
+    matrix = with_derived(pd.DataFrame({each.name: each.values for each in inputs})).drop(columns="g")
+    matrix = np.array(matrix, order="F")
     measured = target.values.to_numpy()
 
     def ours(trials):
@@ -87,7 +88,7 @@ def _race(inputs, target, goal, seed):
         model = SymbolicRegressor(
             symbols, generations=generations, max_evaluations=10**9, random_state=seed, **settings
         )
-        return rmse(measured, model.fit(np.asfortranarray(matrix), measured.copy()).predict(np.asfortranarray(matrix)))
+        return rmse(measured, model.fit(matrix, measured.copy()).predict(matrix))
 
     def gplearn():
         start, model = time.perf_counter(), paper_engine.regressor(paper_engine.FUNCTIONS, 5000, seed, 1)

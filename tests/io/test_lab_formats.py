@@ -51,7 +51,8 @@ def parquet(path):
 
 
 @pytest.mark.parametrize("write", [tdms, marin, hdf5_matrix, matlab, parquet])
-def test_blocks_give_what_the_whole_gives(tmp_path, write):
+def test_blocks_give_what_the_whole_gives(tmp_path, monkeypatch, write):
+    monkeypatch.setattr("surfpipe.pocket.windows._KEPT_BYTES", 0)
     write(tmp_path / "record")
 
     def measure(most_values):

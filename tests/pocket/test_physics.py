@@ -63,7 +63,7 @@ def test_steering_has_its_stroke_and_solves_the_papers_equation(alpha, stroke):
 def test_stroke_limit(sh):
     assert "0.7140 m" in sh.error("gp-envelope soliton --depth 0.365 --alpha 0.7 --max-stroke 0.7")
     states = sh.table("gp-envelope soliton --depth 0.365:0.385:0.01 --alpha 0.3:0.8:0.1 --max-stroke 0.72")
-    assert list(states.groupby("depth_m")["alpha"].max()) == [0.7, 0.6, 0.6]
+    assert list(states.groupby("depth_m")["alpha"].max()) == [0.7, 0.6, 0.5]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from standins import ship_section
 
 from surfpipe.errors import DataError
 from surfpipe.wavelet import augment, filters
-from surfpipe.wavelet.features import Grid, extract
+from surfpipe.wavelet.features import Grid, extract, planes, scalograms, split_planes
 from surfpipe.wavelet.motions import Selection, read_motions
-from surfpipe.wavelet.residuals import interpolation_weights
+from surfpipe.wavelet.residuals import Donors, interpolation_weights
 from surfpipe.wavelet.synthetic import campaign, heave
 from surfpipe.wavelet.transform import FilterBank
 
@@ -126,3 +127,56 @@ def test_model_gives_what_its_pairs_give(sh, demos):
 def test_unusable_records(channels, grid, words):
     with pytest.raises(DataError, match=words):
         features(motion(**channels), grid)
+
+
+def test_pictures_and_pooling_follow_the_paper():
+    signal, grid = SINE * np.hanning(4000) + 0.2 * np.sin(9 * np.pi * TIME), Grid(window=40.96, band=(0.1, 20))
+    expected = plain_magnitude(signal[:2048] - signal[:2048].mean(), grid.scales, 50).reshape(256, 256, 8).mean(axis=2)
+    (picture,) = scalograms(motion(z=signal).record, grid)[1]
+    assert np.abs(picture - 255 * expected / expected.max()).max() < 2
+    pooled = np.array([[expected[i : i + 8, j : j + 8].max() for j in range(0, 256, 8)] for i in range(0, 256, 8)]).sum(
+        1
+    )
+    np.testing.assert_allclose(
+        features(motion(z=signal), replace(grid, pool=32)).k[0], pooled / pooled.max(), atol=3e-3
+    )
+
+
+def test_planes_and_equations_8_9_and_14(demo):
+    pairs, donors, target = demo
+    measured, simulated = (planes(extract(each, donors.grid).k.mean(axis=0)) for each in pairs[0])
+    own, ours = planes(target.k[0]), Donors(donors.grid, [donors.pairs[0]._replace(period=1.6)], shifts=False)
+    black, white = (measured[plane] - simulated[plane] + own[plane] for plane in ("black", "white"))
+    np.testing.assert_allclose(
+        ours.correction(target).add_to(target.k[0]), (black + white - 0.5).clip(0, 1), atol=1e-12
+    )
+    table = split_planes(target.table(donors.grid))
+    assert (table.filter(like="black_").max().max(), table.filter(like="white_").min().min()) == (0.5, 0.5)
+    row = augment.scores(donors).iloc[0]
+    old, new = row["rmse_sim"], row["rmse_augmented"]
+    assert old == pytest.approx(np.sqrt(np.mean((measured["total"] - simulated["total"]) ** 2)))
+    assert (row["difference_pct"], row["gain_pct"]) == pytest.approx(
+        (2 * abs(old - new) / (old + new) * 100, 100 - 100 * new / old)
+    )
+
+
+def test_real_regular_waves_gain_from_neighbours_and_lose_nothing_to_distant_donors(data):
+    runs = pd.read_csv(data / "wavelet/ship-section/runs.csv", dtype={"run": str}).query("free == 'heave roll'")
+    pairs = [
+        [replace(motion(200, **record), period=run.period_s) for record in ship_section(data, run.run, run.period_s)]
+        for run in runs.itertuples()
+    ]
+    donors = augment.learn(pairs, Grid(window=30))
+    inner = augment.scores(donors).query("plane == 'total'")[1:-1]
+    assert inner["rmse_augmented"].mean() < 0.5 * inner["rmse_sim"].mean()
+    distant = augment.scores(donors, each=True).query("plane == 'total' and period_gap_pct > 20")
+    assert distant["rmse_augmented"].mean() <= distant["rmse_sim"].mean()
+
+
+def test_real_dead_run_is_refused(sh, data):
+    assert "never moves" in sh.error(f"wavelet-augment features {data}/wavelet/ship-section/3102_4.parquet")
+
+
+@pytest.mark.parametrize("verb", ["scalogram", "features --planes", "score --each", "fit", "apply --series --copies 2"])
+def test_every_output_is_drawn(sh, demos, verb):
+    assert sh.ok(f"wavelet-augment {verb} {demos}/wavelet-augment | wavelet-augment plot").startswith(b"\x89PNG")

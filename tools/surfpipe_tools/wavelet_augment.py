@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.errors import DataError
-from surfpipe.wavelet.schema import AUGMENTED, FEATURES, PERIODS, RECORDS, SCORES
+from surfpipe.errors import DataError, about
+from surfpipe.wavelet.schema import AUGMENTED, FEATURES, PERIODS, RECORDS, RESPONSE, SCORES
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run, source_names
 from surfpipe_tools.shell.tool import Tool
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
     from surfpipe.wavelet.motions import Motion
 
 cli = Tool("wavelet-augment", "Give simulated motions the wavelet features that measured ones have.")
-_GRID = ("window", "band", "size", "wavelet", "morse")
+_GRID = ("window", "band", "size", "pool", "wavelet", "morse")
 
 pair_option = click.option(
     "--pair", type=options.FILE, nargs=2, multiple=True, metavar="EXP SIM", help="An experiment and its simulation."
 )
+planes_option = click.option("--planes", is_flag=True, help="Write black_000 … and white_000 … in place of k_000 ….")
 record_options = options.together(
     options.files,
     options.channels,
@@ -41,9 +42,17 @@ record_options = options.together(
     ),
     click.option("--band", type=options.POSITIVE, nargs=2, metavar="FMIN FMAX", help="In Hz.  [default: the widest]"),
     click.option("--size", type=click.IntRange(2, 1000), metavar="N", help="Frequencies in the band.  [default: 256]"),
+    click.option("--pool", type=click.IntRange(2), metavar="N", help="Max-pool each picture to N × N first."),
+    click.option(
+        "--noise",
+        type=options.POSITIVE,
+        metavar="VARIANCE",
+        help="Add white noise to all but experiments, on a scale where a channel spans 1. The paper compares 0.01.",
+    ),
     click.option("--wavelet", metavar="NAME", help="morse, or a continuous PyWavelets name.  [default: morse]"),
     click.option("--morse", type=click.FloatRange(1, 1000), nargs=2, metavar="GAMMA P2", help="[default: 3 60]"),
     options.reading,
+    options.seed,
     options.jobs,
 )
 
@@ -72,6 +81,8 @@ def _read(run: Run, given: dict[str, Any]) -> tuple[list[Motion], Grid]:
     for number, pair in enumerate(pairs, 1):
         for role, path in zip(("experiment", "simulation"), pair, strict=True):
             motions += [replace(motion, pair=f"{number} ({pair[0]})", role=role) for motion in read[path]]
+    if given["noise"]:
+        motions = [each if each.role == "experiment" else each.with_noise(given["noise"], run.seed) for each in motions]
     return motions, Grid(**{name: given[name] for name in _GRID if given[name] is not None})
 
 
@@ -94,9 +105,9 @@ def _sorted(motions: list[Motion], given: dict[str, Any]) -> tuple[list[Pair], l
 @click.option("--copies", type=click.IntRange(1, 10_000), metavar="N", help="Draw this many varied versions.")
 @click.option("--series", is_flag=True, help="Write time series: source, copy, weight, time_s and the channels.")
 @record_options
+@planes_option
 @options.table_output
-@options.seed
-def apply(run: Run, model: str | None, copies: int | None, series: bool, **given: Any) -> None:
+def apply(run: Run, model: str | None, copies: int | None, series: bool, planes: bool, **given: Any) -> None:
     """Add to simulations what nearby experiments have over their own simulations.
 
     The residual is interpolated between the pairs on either side in wave period, and fades where none is near.
@@ -105,7 +116,7 @@ def apply(run: Run, model: str | None, copies: int | None, series: bool, **given
         raise click.UsageError("--model brings its own pairs, window, band and wavelet.")
     motions, grid = _read(run, given | {"needs_files": True})
     from surfpipe.wavelet import augment
-    from surfpipe.wavelet.features import extract
+    from surfpipe.wavelet.features import extract, split_planes
     from surfpipe.wavelet.residuals import Donors
 
     pairs, targets = _sorted(motions, given)
@@ -119,21 +130,24 @@ def apply(run: Run, model: str | None, copies: int | None, series: bool, **given
         raise DataError("every record belongs to a pair; give a simulation to augment")
     simulated = [extract(target, donors.grid, given["overlap"], run.jobs) for target in targets]
     make = augment.augmented_series if series else augment.augmented_features
-    run.write(make(donors, simulated, copies or 0, run.seed))
+    table = make(donors, simulated, copies or 0, run.seed)
+    run.write(split_planes(table) if planes else table)
 
 
 @cli.verb(["wavelet-augment demo | wavelet-augment features --size 32"], reads=RECORDS, writes=FEATURES)
 @record_options
+@planes_option
 @options.table_output
-def features(run: Run, **given: Any) -> None:
+def features(run: Run, planes: bool, **given: Any) -> None:
     """Write each window's feature vector, k_000 to k_255, high frequency first."""
     motions, grid = _read(run, given)
     from surfpipe.io.tables import stack
-    from surfpipe.wavelet.features import extract
+    from surfpipe.wavelet.features import extract, split_planes
 
     grid = grid.settled([motion.record for motion in motions])
     tables = [extract(motion, grid, given["overlap"], run.jobs).table(grid) for motion in motions]
-    run.write(FEATURES.frame(stack(tables) if tables else ()))
+    table = FEATURES.frame(stack(tables) if tables else ())
+    run.write(split_planes(table) if planes else table)
 
 
 @cli.verb(["wavelet-augment demo | wavelet-augment fit -o basin.npz"], reads=RECORDS)
@@ -163,6 +177,72 @@ def score(run: Run, each: bool, **given: Any) -> None:
     if len(pairs) == 1:
         raise DataError("one pair leaves none to learn from; give --pair twice or more")
     run.write(augment.scores(augment.learn(pairs, grid, given["overlap"], run.jobs), each))
+
+
+@cli.verb(["wavelet-augment demo | wavelet-augment scalogram --pool 32 -o pictures.npz"], reads=RECORDS)
+@record_options
+@options.npz_output
+def scalogram(run: Run, **given: Any) -> None:
+    """Write each window's grey picture, as `scalograms` in an NPZ with the labels that `features` gives."""
+    motions, grid = _read(run, given)
+    from surfpipe.wavelet.features import scalogram_set
+
+    grid = grid.settled([motion.record for motion in motions])
+    run.write_arrays(scalogram_set(motions, grid, given["overlap"], run.jobs))
+
+
+@cli.verb(
+    ["printf 'period_s,heave\\n0.2,0\\n1.5,2\\n9,1\\n' | wavelet-augment simulate --rao - --hs 0.05 --tp 1.6"],
+    writes=RESPONSE,
+)
+@click.argument("measured", required=False, type=options.FILE)
+@click.option("--rao", type=options.FILE, required=True, help="Frequency or period, then amplitudes and their phases.")
+@click.option("--rao-axis", type=click.Choice(["rad/s", "hz", "s"]), help="Its first column's unit, if it doesn't say.")
+@click.option("--hs", type=options.POSITIVE, metavar="M", help="A JONSWAP sea's significant wave height.")
+@click.option("--tp", type=options.POSITIVE, metavar="S", help="Its peak period.")
+@click.option("--gamma", type=click.FloatRange(1, 20), default=3.3, metavar="G", help="Its peakedness.  [default: 3.3]")
+@click.option("--height", type=options.POSITIVE, metavar="M", help="A regular wave's height.")
+@click.option("--period", type=options.POSITIVE, metavar="S", help="Its period.")
+@click.option("--wave", default="wave", metavar="CHANNEL", help="The wave's channel in MEASURED.  [default: wave]")
+@click.option("--duration", type=options.DURATION, default="10min", show_default=True, help="The record's length.")
+@click.option("--rate", type=options.POSITIVE, metavar="HZ", help="The sampling rate.  [default: 50, or MEASURED's]")
+@options.reading
+@options.table_output
+@options.seed
+def simulate(
+    run: Run, measured: str | None, rao: str, rao_axis: str | None, wave: str, rate: float | None, **sea: Any
+) -> None:
+    """Write the linear response to a JONSWAP sea, a regular wave, or the wave in the record MEASURED."""
+    chosen = {name for name in ("hs", "tp", "height", "period") if sea[name]} | ({"record"} if measured else set())
+    if chosen not in ({"hs", "tp"}, {"height", "period"}, {"record"}):
+        raise click.UsageError("Give --hs and --tp, or --height and --period, or a measured record.")
+    from surfpipe.wavelet import simulation
+
+    with about(rao):
+        operators = simulation.read_rao(run.read(rao), rao_axis)
+    if measured:
+        with about(measured):
+            waves = simulation.measured_wave(run.read(measured, names=()), wave, rate)
+    elif sea["hs"]:
+        waves = simulation.jonswap_sea(sea["hs"], sea["tp"], sea["gamma"], sea["duration"], rate or 50, run.seed)
+    else:
+        waves = simulation.regular_wave(sea["height"], sea["period"], sea["duration"], rate or 50)
+    run.write(simulation.respond(waves, operators))
+
+
+@cli.verb(["wavelet-augment demo | wavelet-augment --window 100 | wavelet-augment plot -o planes.png"])
+@options.files
+@options.reading
+@options.picture_output
+def plot(run: Run, files: list[str]) -> None:
+    """Draw scalograms, the black and white planes of features, gain against period gap, or time series.
+
+    Give the outputs of `features` and `apply` together to compare before and after.
+    """
+    paths = run.inputs(files)
+    from surfpipe.wavelet import plots
+
+    run.draw(lambda: plots.plot([plots.read_output(path, run.read_options) for path in paths]))
 
 
 @cli.verb(["wavelet-augment demo --out-dir basin --to csv"], writes=RECORDS)

@@ -115,13 +115,12 @@ def channels_of(frame: pd.DataFrame, patterns: Sequence[str] = ()) -> list[str]:
     headers = [header for header in frame if header not in clocks]
     if patterns:
         return columns.matching(headers, patterns)
-    # A row number saved with the table measures nothing.
-    return [
-        header
-        for header in headers
-        if columns.is_numeric(frame[header])
-        and not (len(frame) > 2 and frame[header].dtype.kind == "i" and frame[header].diff().iloc[1:].eq(1).all())
-    ]
+    return [header for header, kind in frame.dtypes[headers].items() if kind.kind == "f" or _is_channel(frame[header])]
+
+
+def _is_channel(column: pd.Series) -> bool:
+    is_row_number = len(column) > 2 and column.dtype.kind == "i" and column.diff().iloc[1:].eq(1).all()
+    return columns.is_numeric(column) and not is_row_number
 
 
 def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], clock: Clock) -> Record:

@@ -9,7 +9,7 @@ from surfpipe.errors import DataError, listing
 from surfpipe.io.records import Clock, Record, by_source, channels_of, to_record
 from surfpipe.units import split_header
 
-BLOCK_VALUES = 12_000_000
+BLOCK_VALUES = 5_000_000
 """How much of a long record is read at a time."""
 
 

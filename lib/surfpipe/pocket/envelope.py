@@ -16,7 +16,10 @@ def decay_rate(extremes: Extremes, p_rel: float) -> float:
     for _ in range(20):
         fitted = np.exp(-beta * time)
         slope = -time * fitted
-        beta += np.clip(slope @ (share - fitted) / (slope @ slope + 1e-300), -0.2 / time[1], 0.2 / time[1])
+        step = float(slope @ (share - fitted) / (slope @ slope + 1e-300) * time[1])
+        beta += min(max(step, -0.2), 0.2) / time[1]
+        if abs(step) < 1e-7:
+            break
     return float(beta)
 
 

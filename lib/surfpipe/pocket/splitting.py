@@ -13,7 +13,7 @@ from surfpipe.pocket.traces import QUIET_S
 SIGNIFICANT = 7
 """Noise levels that a sensor must depart by. Gaussian noise does so once in 4 × 10¹¹ samples."""
 _SEGMENTS = 32
-_CELLS = 10_000
+_CELLS = 1500
 
 
 class Rest(NamedTuple):
@@ -47,7 +47,7 @@ class _Burst:
 def find_rest(values: Array) -> Rest:
     count = min(_SEGMENTS, max(values.shape[1] // 16, 1))
     length = values.shape[1] // count
-    segments = values[:, : count * length].reshape(len(values), count, length)[:, :, :: max(length // 199, 1)]
+    segments = values[:, : count * length].reshape(len(values), count, length)[:, :, :: max(length // 149, 1)]
     means, spreads = segments.mean(axis=2, dtype=float), segments.std(axis=2, dtype=float)
     noise = np.quantile(spreads, 0.1, axis=1, method="lower")
     starts_quiet = spreads[:, 0] <= np.maximum(3 * noise, 0.02 * spreads.max(axis=1))
@@ -141,9 +141,8 @@ def _activity(values: Array, rest: Rest, cell_size: int) -> tuple[Array, float]:
     starts = np.arange(0, values.shape[1], cell_size)
     departures = np.empty((len(values), len(starts)))
     for departure, channel, level in zip(departures, values, rest.level, strict=True):
-        distance = np.abs(channel - channel.dtype.type(level))
-        if witnesses == 1:
-            distance = _without_glitches(distance)
+        distance = np.subtract(channel, level, dtype=channel.dtype)
+        distance = _without_glitches(np.abs(distance)) if witnesses == 1 else np.abs(distance, out=distance)
         departure[:] = np.maximum.reduceat(distance, starts)
     floors = np.maximum(SIGNIFICANT * rest.noise, 1e-6 * np.abs(rest.level))
     responds = departures.max(axis=1) > floors + rest.drift

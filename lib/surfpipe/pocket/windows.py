@@ -16,6 +16,8 @@ from surfpipe.io.records import Record
 from surfpipe.pocket.splitting import SIGNIFICANT, Impact, Survey
 from surfpipe.pocket.traces import is_clipped
 
+_KEPT_BYTES = 100 << 20
+"""Records up to this size are read only once."""
 Reader = Callable[[], Iterable[Record]]
 
 
@@ -41,15 +43,15 @@ class Window:
 
 
 def cut_windows(read: Reader, threshold: float | None, min_gap: float | None) -> Iterator[Window]:
-    surveys: list[Survey] = []
-    short = []  # A file of one block is read once.
+    surveys, size = [], 0
+    kept: list[Record] = []
     for _, blocks in groupby(_in_order(read()), lambda block: block.source):
-        survey = Survey()
+        surveys.append(Survey())
         for block in blocks:
-            survey.add(block)
-            short = [block] if len(surveys) == 0 and len(survey.rests) == 1 else []
-        surveys.append(survey)
-    again = groupby(short or _in_order(read()), lambda block: block.source)
+            surveys[-1].add(block)
+            size += block.values.nbytes
+            kept = [*kept, block] if size <= _KEPT_BYTES else []
+    again = groupby(kept or _in_order(read()), lambda block: block.source)
     for survey, (_, blocks) in zip(surveys, again, strict=False):
         yield from _cut(blocks, survey, survey.impacts(threshold, min_gap))
 
@@ -79,9 +81,9 @@ def _cut(blocks: Iterator[Record], survey: Survey, impacts: list[Impact]) -> Ite
             while held and held[0][0] + len(held[0][1].time) <= impact.lead:
                 held.popleft()
         parts = [(block, slice(max(impact.lead - first, 0), max(impact.end - first, 0))) for first, block in held]
-        time = np.concatenate([block.time[rows] for block, rows in parts])
-        values = np.concatenate([block.values[:, rows] for block, rows in parts], axis=1)
-        yield _window(replace(held[0][1], time=time, values=values), impact)
+        times, values = [block.time[rows] for block, rows in parts], [block.values[:, rows] for block, rows in parts]
+        time, signals = (np.concatenate(each, axis=-1) if len(each) > 1 else each[0] for each in (times, values))
+        yield _window(replace(held[0][1], time=time, values=signals), impact)
 
 
 def _window(record: Record, impact: Impact) -> Window:

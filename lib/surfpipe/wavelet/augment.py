@@ -48,7 +48,8 @@ def _kind(motion: Motion) -> tuple[str, ...]:
 
 
 def _check_kinds(kinds: set[tuple[str, ...]]) -> None:
-    if len(kinds - {("another",)}) > 1:
+    # Channels of other names were picked by the user, and match any of the same number.
+    if len({kind for kind in kinds if "another" not in kind}) > 1 or len(set(map(len, kinds))) > 1:
         choices = " or ".join(map(listing, sorted(kinds)))
         raise DataError(f"the records hold different motions ({choices}); pick the same with --channels")
 
@@ -67,7 +68,7 @@ def _versions(
     if not correction.weight:
         log.warning("%s: no pair is within 30 %% of its period, so it is unchanged", target.motion.record.source)
     for copy in range(copies or 1):
-        rng = np.random.default_rng([seed, copy, *target.motion.record.source.encode(errors="replace")])
+        rng = target.motion.random(seed, copy)
         yield ({"copy": copy} if copies else {}) | {"weight": correction.weight}, correction, rng
 
 

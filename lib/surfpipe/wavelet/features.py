@@ -1,6 +1,6 @@
 """The paper's feature vector K, on one grid of frequencies for all records that are compared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Self
@@ -10,15 +10,18 @@ import pandas as pd
 
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError, about, listing
+from surfpipe.io.npz import to_arrays
 from surfpipe.io.records import Record
+from surfpipe.io.tables import stack
 from surfpipe.learn.parallel import map_jobs
 from surfpipe.wavelet import filters
 from surfpipe.wavelet.motions import Motion, central_period, combine
+from surfpipe.wavelet.schema import FEATURES
 from surfpipe.wavelet.transform import FilterBank
 
 LOWEST_CYCLES, HIGHEST_SHARE = 3.29542, 0.434124
 """The default band runs from this many cycles a window to this share of the sampling rate."""
-MAX_WINDOWS = 1_000_000
+MAX_WINDOWS = 200_000
 _CHUNK_SAMPLES = 1 << 17
 
 
@@ -29,6 +32,8 @@ class Grid:
     band: tuple[float, float] | None = None
     """The lowest and highest frequency [Hz]."""
     size: int = 256
+    pool: int | None = None
+    """The size that the picture is max-pooled to before K is taken (Eq. 13)."""
     wavelet: str = "morse"
     morse: tuple[float, float] = (3, 60)
 
@@ -39,16 +44,23 @@ class Grid:
         return replace(self, band=(LOWEST_CYCLES / self.window, HIGHEST_SHARE * min(r.rate for r in records)))
 
     @property
-    def frequencies(self) -> Array:
-        """[Hz], the highest first."""
+    def scales(self) -> Array:
+        """The filters' frequencies [Hz], the highest first."""
         low, high = self.band or (0, 0)
         if not 0 < low < high:
             raise DataError(f"the band from {low:.4g} to {high:.4g} Hz is empty; check --band, --window and --rate")
+        if self.size % (self.pool or 1):
+            raise DataError(f"--pool {self.pool} doesn't divide --size {self.size}")
         return np.geomspace(high, low, self.size)
 
     @property
+    def frequencies(self) -> Array:
+        """Those of K [Hz]."""
+        return np.exp(np.log(self.scales).reshape(self.pool, -1).mean(axis=1)) if self.pool else self.scales
+
+    @property
     def names(self) -> list[str]:
-        return [f"k_{index:03d}" for index in range(self.size)]
+        return [f"k_{index:03d}" for index in range(self.pool or self.size)]
 
 
 @dataclass(frozen=True)
@@ -81,7 +93,7 @@ def extract(motion: Motion, grid: Grid, overlap: float = 0, jobs: int = 1) -> Fe
     record = motion.record
     with about(record.source):
         starts, k = feature_vectors(record, grid, overlap, jobs)
-        period, (high, low) = central_period(record), grid.frequencies[[0, -1]]
+        period, (high, low) = central_period(record), grid.scales[[0, -1]]
         if not low <= 1 / period <= high:
             raise DataError(
                 f"the response peaks at {1 / period:.3g} Hz, outside the band of {low:.3g} to {high:.3g} Hz; "
@@ -92,31 +104,57 @@ def extract(motion: Motion, grid: Grid, overlap: float = 0, jobs: int = 1) -> Fe
 
 def feature_vectors(record: Record, grid: Grid, overlap: float = 0, jobs: int = 1) -> tuple[Array, Array]:
     """Each window's start [s] and its K (Eq. 7): the mean of |W| over time, over its maximum."""
+
+    def means(bank: FilterBank, windows: Array) -> Array:
+        return max_pooled(bank.pictures(windows), grid.pool).mean(axis=2) if grid.pool else bank.mean_magnitude(windows)
+
+    starts, magnitude = _by_window(record, grid, overlap, jobs, means, columns=grid.size if grid.pool else 0)
+    return starts, magnitude / magnitude.max(axis=1, keepdims=True)
+
+
+def scalograms(record: Record, grid: Grid, overlap: float = 0, jobs: int = 1) -> tuple[Array, Array]:
+    """Each window's start [s] and its grey picture (Eqs. 5–6), with high frequencies at the top."""
+
+    def grey(bank: FilterBank, windows: Array) -> Array:
+        pictures = max_pooled(bank.pictures(windows), grid.pool or grid.size)
+        return (255 * pictures / pictures.max(axis=(1, 2), keepdims=True)).round().astype(np.uint8)
+
+    return _by_window(record, grid, overlap, jobs, grey, columns=grid.size)
+
+
+def max_pooled(pictures: Array, size: int) -> Array:
+    """Eq. 13, with a stride as wide as the pool."""
+    width = pictures.shape[1] // size
+    return pictures.reshape(len(pictures), size, width, size, width).max(axis=(2, 4))
+
+
+def _by_window(
+    record: Record, grid: Grid, overlap: float, jobs: int, measure: Callable[[FilterBank, Array], Array], columns: int
+) -> tuple[Array, Array]:
     samples = round(grid.window * record.rate)
     if samples > len(record.time):
         raise DataError(f"the record lasts {np.ptp(record.time):.4g} s, less than one window; shorten --window")
-    if grid.frequencies[0] > record.rate / 2:
-        raise DataError(f"the band reaches {grid.frequencies[0]:.4g} Hz, above half the rate; lower --band")
+    if grid.scales[0] > record.rate / 2:
+        raise DataError(f"the band reaches {grid.scales[0]:.4g} Hz, above half the rate; lower --band")
     step = max(round(samples * (1 - overlap)), 1)
     windows = np.lib.stride_tricks.sliding_window_view(record.values, samples, axis=1)[:, ::step]
     if windows.shape[1] > MAX_WINDOWS:
         raise DataError(f"{windows.shape[1]:,} windows are more than {MAX_WINDOWS:,}; lower --overlap")
     starts = record.time[::step][: windows.shape[1]]
     _check_alive(record, windows, starts)
-    bank, chunk = _bank(grid, samples, record.rate), max(_CHUNK_SAMPLES // samples, 1)
+    bank, chunk = _bank(grid, samples, record.rate, columns), max(_CHUNK_SAMPLES // max(samples, 16 * columns), 1)
 
-    def means(first: int) -> Array:
-        return bank.mean_magnitude(combine(record, windows[:, first : first + chunk]))
+    def measured(first: int) -> Array:
+        return measure(bank, combine(record, windows[:, first : first + chunk]))
 
     firsts = range(0, len(starts), chunk)
-    magnitude = np.vstack(list(map_jobs(means, firsts, jobs if len(firsts) > 8 else 1, "batch")))
-    return starts, magnitude / magnitude.max(axis=1, keepdims=True)
+    return starts, np.concatenate(list(map_jobs(measured, firsts, jobs if len(firsts) > 8 else 1, "batch")))
 
 
 @lru_cache(4)
-def _bank(grid: Grid, samples: int, rate: float) -> FilterBank:
+def _bank(grid: Grid, samples: int, rate: float, columns: int) -> FilterBank:
     wavelet = filters.morse(*grid.morse) if grid.wavelet == "morse" else filters.from_pywavelets(grid.wavelet)
-    return FilterBank(wavelet, grid.frequencies, samples, rate)
+    return FilterBank(wavelet, grid.scales, samples, rate, columns)
 
 
 def _check_alive(record: Record, windows: Array, starts: Array) -> None:
@@ -139,3 +177,23 @@ def planes(k: Array) -> dict[str, Array]:
     """K and its projections. `black-low` is the high-frequency half of the black plane."""
     black = np.minimum(k, 0.5)
     return {"total": k, "black": black, "white": np.maximum(k, 0.5), "black-low": black[..., : k.shape[-1] // 2]}
+
+
+def split_planes(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of features with black_000 … and white_000 … in place of k_000 …."""
+    k = table.filter(regex=r"^k_\d+$")
+    parts = (
+        pd.DataFrame(planes(k.to_numpy())[plane], columns=plane + k.columns.str[1:]) for plane in ("black", "white")
+    )
+    return pd.concat([table.drop(columns=k.columns), *parts], axis=1)
+
+
+def scalogram_set(motions: Sequence[Motion], grid: Grid, overlap: float = 0, jobs: int = 1) -> dict[str, Array]:
+    """`scalograms`, and for each its window's labels."""
+    tables, pictures = [], [np.empty((0, *[grid.pool or grid.size] * 2), np.uint8)]
+    for motion in motions:
+        tables.append(
+            extract(motion, grid, overlap, jobs).table(grid).drop(columns=grid.names).assign(window_s=grid.window)
+        )
+        pictures.append(scalograms(motion.record, grid, overlap, jobs)[1])
+    return {"scalograms": np.concatenate(pictures), **to_arrays(FEATURES.frame(stack(tables) if tables else ()))[0]}

@@ -1,7 +1,8 @@
 """Motion records: their channels, their wave period, and the one signal that stands for them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,18 @@ class Motion:
     pair: str | None = None
     role: str | None = None
 
+    def with_noise(self, variance: float, seed: int) -> Self:
+        """With white noise, whose variance is on the scale where each channel runs from 0 to 1."""
+        values = self.record.values
+        noise = (
+            np.sqrt(variance) * np.ptp(values, axis=1, keepdims=True) * self.random(seed).standard_normal(values.shape)
+        )
+        return replace(self, record=replace(self.record, values=values + noise))
+
+    def random(self, *seeds: int) -> np.random.Generator:
+        """Numbers that differ between records, and don't depend on which others are there."""
+        return np.random.default_rng([*seeds, *self.record.source.encode(errors="replace")])
+
 
 def read_motions(frame: pd.DataFrame, name: str, selection: Selection) -> Iterator[Motion]:
     """The records in a table, which is called `name` unless it has a `source` column."""
@@ -70,16 +83,16 @@ def _record(rows: pd.DataFrame, source: str, channels: Sequence[str], selection:
 
 def motion_name(name: str) -> str | None:
     """Which of the six motions a channel's name stands for, as in `Heave`, `roll_deg` or `PtfmSurge`."""
-    word, _, ending = slug(name).removeprefix("ptfm").partition("_")
-    word = _OTHER_NAMES.get(word, word)
-    return word if word in TRANSLATIONS + ROTATIONS and (not ending or parse_unit(ending)) else None
+    words = slug(name).removeprefix("ptfm").split("_")
+    word = _OTHER_NAMES.get(words[0], words[0])
+    return word if word in TRANSLATIONS + ROTATIONS and (len(words) == 1 or parse_unit("_".join(words[1:]))) else None
 
 
 def _motions(rows: pd.DataFrame, selection: Selection) -> list[str]:
     channels = channels_of(rows, selection.channels)
     if selection.channels:
         return channels
-    channels = [header for header in channels if not selection.wave or header != columns.find(rows, selection.wave)]
+    channels = [header for header in channels if header != columns.find(rows, selection.wave or "wave")] or channels
     named = [header for header in channels if motion_name(split_header(header)[0])]
     if not named and len(channels) > 1:
         raise DataError(f"none of {listing(channels)} is named after a motion; pick some with --channels")

@@ -35,3 +35,9 @@ SCORES = Schema(
     Column("period_gap_pct", "float", "how far the nearest donor's period is"),
     WEIGHT,
 )
+RESPONSE = Schema(
+    Column("time_s", "float", "time along the record"),
+    Column("period_s", "float", "the wave's period, or its peak period"),
+    Column("wave", "float", "the surface's elevation, in metres or in the measured record's unit"),
+    Column("...", "float", "one column an RAO: the motion that its header names, or else response"),
+)

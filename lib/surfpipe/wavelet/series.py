@@ -9,7 +9,7 @@ from surfpipe.arrays import Array
 from surfpipe.io.records import Record
 from surfpipe.wavelet.features import Grid, feature_vectors
 
-_ROUNDS = 12
+_ROUNDS = 16
 _MAX_GAIN = 1.5
 """What the simulation has is raised by this much at most. The rest is noise, as it is in a basin."""
 

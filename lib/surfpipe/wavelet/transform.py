@@ -17,9 +17,12 @@ _BATCH_SAMPLES = 1 << 18
 
 
 class FilterBank:
-    def __init__(self, wavelet: Filter, frequencies: Array, samples: int, rate: float) -> None:
-        """Filters that peak at `frequencies` [Hz], for windows of `samples` at `rate` [Hz]."""
-        self.scales, self.samples = len(frequencies), samples
+    def __init__(self, wavelet: Filter, frequencies: Array, samples: int, rate: float, columns: int = 0) -> None:
+        """Filters that peak at `frequencies` [Hz], for windows of `samples` at `rate` [Hz].
+
+        Pictures need their number of `columns`.
+        """
+        self.scales, self.columns = len(frequencies), columns
         ratios = np.geomspace(1e-3, 30, 2000)
         low, high = ratios[wavelet(ratios) > _NEGLIGIBLE_GAIN][[0, -1]]
         peaks = frequencies * 2 * samples / rate
@@ -27,7 +30,7 @@ class FilterBank:
         widths = np.minimum(high * peaks + 2, samples).astype(int) - firsts
         # Lengths of 2ⁿ and 3 × 2ⁿ are quick, and few enough to batch the scales.
         choices = np.sort(np.r_[2 ** np.arange(7, 32), 3 * 2 ** np.arange(6, 31)])
-        lengths = choices[np.searchsorted(choices, 2 * widths)]
+        lengths = choices[np.searchsorted(choices, np.maximum(2 * widths, 4 * columns))]
         self._groups = []
         for length in np.unique(lengths):
             scales = np.flatnonzero(lengths == length)
@@ -53,3 +56,12 @@ class FilterBank:
             ends = (magnitude[..., 0] + magnitude[..., -1]) / 2
             means[rows, scales] = (magnitude.sum(axis=-1) - ends) / (magnitude.shape[-1] - 1)
         return means
+
+    def pictures(self, windows: Array) -> Array:
+        """|W| averaged over each column's time: (window, scale, column)."""
+        pictures = np.empty((len(windows), self.scales, self.columns), np.float32)
+        for rows, scales, magnitude in self._magnitudes(windows):
+            steps = (magnitude[..., 1:] + magnitude[..., :-1]) / 2
+            edges = np.linspace(0, steps.shape[-1], self.columns + 1).round().astype(int)
+            pictures[rows, scales] = np.add.reduceat(steps, edges[:-1], axis=-1) / np.diff(edges)
+        return pictures

@@ -1,0 +1,132 @@
+"""The linear response to a wave, through response amplitude operators (RAOs)."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+from surfpipe.arrays import Array
+from surfpipe.errors import DataError, listing
+from surfpipe.io import columns
+from surfpipe.io.records import Clock, Record, to_record
+from surfpipe.quantities import slug
+from surfpipe.units import conversion, split_header
+from surfpipe.wavelet.motions import ROTATIONS, TRANSLATIONS, peak_period
+from surfpipe.waves import jonswap
+
+MAX_SAMPLES = 50_000_000
+_UNCOVERED_SHARE = 0.05
+_AXES = {"rad/s": "rad_s|rad_sec|omega", "hz": "hz", "s": "s|sec|period"}
+
+
+class Rao(NamedTuple):
+    name: str
+    frequency: Array
+    """[Hz], increasing."""
+    amplitude: Array
+    lead: Array
+    """The response's phase ahead of the wave's [rad]."""
+
+
+class Wave(NamedTuple):
+    record: Record
+    period: float
+    is_regular: bool = False
+
+
+def read_rao(table: pd.DataFrame, axis: str | None = None) -> list[Rao]:
+    """From a table of frequency or period, then each amplitude, followed by its phase if it has one."""
+    headers = [header for header in table if columns.is_numeric(table[header])]
+    if len(headers) < 2:
+        raise DataError(f"an RAO needs a column of frequencies and one of amplitudes, not {listing(table)}")
+    values = table[headers].apply(columns.numbers).dropna()
+    first = values[headers[0]]
+    axis = axis or next(
+        (unit for unit, words in _AXES.items() if re.search(f"(^|_)({words})(_|$)", slug(first.name))), None
+    )
+    if axis is None:
+        raise DataError(f"column {first.name} could be in rad/s, Hz or seconds; give --rao-axis")
+    columns.refuse(first, first.duplicated(), "comes twice; keep the rows of one heading")
+    columns.refuse(first, (first < 0) | ((first == 0) & (axis == "s")), "is no frequency or period")
+    values = values.set_axis({"rad/s": first / (2 * np.pi), "hz": first}.get(axis, 1 / first)).sort_index()
+    raos: list[Rao] = []
+    for header in headers[1:]:
+        if raos and re.search("phase|pha$|lag", slug(split_header(header)[0])):
+            raos[-1] = raos[-1]._replace(lead=_lead(values[header]))
+        else:
+            name = next((word for word in slug(header).split("_") if word in TRANSLATIONS + ROTATIONS), "response")
+            unit = re.fullmatch(r"(.+)/\s*m", split_header(header)[1] or "")
+            name = slug(header) if any(split_header(rao.name)[0] == name for rao in raos) else name
+            raos.append(
+                Rao(
+                    f"{name} [{unit[1]}]" if unit else name,
+                    values.index.to_numpy(),
+                    values[header].to_numpy(),
+                    np.zeros(len(values)),
+                )
+            )
+    return raos
+
+
+def _lead(phase: pd.Series) -> Array:
+    unit = split_header(phase.name)[1] or slug(phase.name).rpartition("_")[2]
+    factor = conversion(unit, "rad") or (np.pi / 180 if phase.abs().max() > 2 * np.pi else 1)
+    return np.unwrap(phase.to_numpy() * factor) * (-1 if re.search("lag|delay", slug(phase.name)) else 1)
+
+
+def _time(duration: float, rate: float, period: float) -> Array:
+    if not 2 * period <= duration <= MAX_SAMPLES / rate or rate * period < 6:
+        raise DataError(
+            f"a record needs two periods, six samples a period and at most {MAX_SAMPLES:,} samples; check --duration and --rate"
+        )
+    return np.arange(round(duration * rate)) / rate
+
+
+def jonswap_sea(hs: float, tp: float, gamma: float, duration: float, rate: float, seed: int) -> Wave:
+    """Components with the spectrum's amplitudes and random phases, so that every record has the height `hs`."""
+    time = _time(duration, rate, tp)
+    frequency = fft.rfftfreq(len(time), 1 / rate)[1:]
+    amplitude = np.sqrt(2 * jonswap(frequency, hs, tp, gamma) * frequency[0])
+    phase = np.random.default_rng(seed).random(len(frequency))
+    elevation = len(time) / 2 * fft.irfft(np.r_[0, amplitude * np.exp(2j * np.pi * phase)], len(time))
+    return Wave(Record("", time, elevation[None], ["wave"], ["m"]), tp)
+
+
+def regular_wave(height: float, period: float, duration: float, rate: float) -> Wave:
+    time = _time(duration, rate, period)
+    return Wave(Record("", time, height / 2 * np.cos(2 * np.pi * time[None] / period), ["wave"], ["m"]), period, True)
+
+
+def measured_wave(frame: pd.DataFrame, channel: str, rate: float | None) -> Wave:
+    """In metres, if the table gives a unit."""
+    record = to_record(frame, "", [columns.require(frame, channel)], Clock(rate)).regular()
+    if factor := conversion(record.units[0] or "", "m"):
+        record = replace(record, values=factor * record.values, units=["m"])
+    return Wave(record, peak_period(record))
+
+
+def respond(wave: Wave, raos: list[Rao]) -> pd.DataFrame:
+    """A table of `RESPONSE`. Below an RAO's frequencies it keeps its first value, and above them it is zero."""
+    time, (elevation,), (unit,) = wave.record.time, wave.record.values, wave.record.units
+    frequency, spectrum = fft.rfftfreq(len(time), 1 / wave.record.rate), fft.rfft(elevation - elevation.mean())
+    if wave.is_regular:  # Its last period may be cut, which would spread it over all frequencies.
+        frequency, spectrum = np.array([1 / wave.period]), elevation[:1]
+    table = {"time_s": time, "period_s": wave.period, f"wave [{unit}]" if unit else "wave": elevation}
+    for rao in raos:
+        low, high = rao.frequency[[0, -1]]
+        uncovered = np.average((frequency < low) | (frequency > high), weights=np.abs(spectrum) ** 2)
+        if uncovered > _UNCOVERED_SHARE:
+            raise DataError(
+                f"{uncovered:.0%} of the wave's energy is outside the RAO's {low:.3g} to {high:.3g} Hz; check --rao-axis"
+            )
+        gain = np.interp(frequency, rao.frequency, rao.amplitude, right=0)
+        response = spectrum * gain * np.exp(1j * np.interp(frequency, rao.frequency, rao.lead))
+        table[rao.name] = (
+            (response * np.exp(2j * np.pi * time / wave.period)).real
+            if wave.is_regular
+            else fft.irfft(response, len(time))
+        )
+    return pd.DataFrame(table)
