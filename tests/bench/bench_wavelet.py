@@ -77,7 +77,7 @@ def peers(_):
 
     theirs, means = timed(ssqueeze, 3)
     apart = np.abs(means / means.max(axis=1, keepdims=True) - k).max()
-    yield f"ours {ours:.3f} s; ssqueezepy {theirs:.2f} s, {theirs / ours:.1f} times as long; K differs by at most {apart:.4f}"
+    yield f"ours {ours:.3f} s; ssqueezepy {theirs:.2f} s, {theirs / ours:.1f} times as long; K within {apart:.4f}"
     theirs = timed(
         lambda: [np.abs(pywt.cwt(x, 200 / grid.scales, "cmor1.5-1", method="fft")[0]).mean(axis=1) for x in windows]
     )[0]

@@ -7,7 +7,7 @@ from surfpipe.errors import DataError
 from surfpipe.io.tables import read_table
 from surfpipe.wavelet.simulation import jonswap_sea, measured_wave, read_rao, regular_wave, respond
 
-OMEGA = np.linspace(0.1, 30, 600)
+OMEGA = np.linspace(0.1, 160, 600)
 DELAY = pd.DataFrame(
     {"Frequency (rad/s)": OMEGA, "Pitch RAO [deg/m]": 2, "Phase lag [deg]": np.degrees(0.2 * OMEGA) % 360}
 )

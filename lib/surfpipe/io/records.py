@@ -43,20 +43,20 @@ class Record:
     def regular(self) -> Self:
         """The same record at equal steps. A gap of more than a few samples is an error."""
         known = self.filled()
-        steps = np.diff(known.time)
-        if len(steps) < 2:
+        if len(known.time) < 3:
             raise DataError(f"only {len(known.time)} samples; check --start and --end")
-        step = np.median(steps)
-        if steps.max() > 20 * step:
+        steps = np.diff(known.time)
+        step, longest = np.median(steps[:100_000]), steps.argmax()
+        if steps[longest] > 20 * step:
             raise DataError(
-                f"no samples for {steps.max():.3g} s from {known.time[steps.argmax()]:.6g} s; "
+                f"no samples for {steps[longest]:.3g} s from {known.time[longest]:.6g} s; "
                 "keep to one side of the gap with --start or --end"
             )
         first, last = known.time[[0, -1]]
-        grid = np.linspace(first, last, len(known.time))
+        lag = np.cumsum(np.subtract(steps, 1 / known.rate, out=steps), out=steps)
         # Times stored as float32 jitter although the samples don't.
-        if np.abs(known.time - grid).max() <= max(0.1 * step, 2e-7 * min(abs(last), 1e6 * step)):
-            return replace(known, time=grid)
+        if max(lag.max(), -lag.min()) <= max(0.1 * step, 2e-7 * min(abs(last), 1e6 * step)):
+            return known
         grid = np.linspace(first, last, round((last - first) / step) + 1)
         return replace(known, time=grid, values=np.stack([np.interp(grid, known.time, row) for row in known.values]))
 
@@ -132,7 +132,7 @@ def to_record(frame: pd.DataFrame, source: str, channels: Sequence[str], clock: 
     is_plain = all(dtype in (np.float32, np.float64) for dtype in chosen.dtypes)
     if not is_plain or not np.isfinite((values := chosen.to_numpy().T).sum()):
         values = np.stack([columns.numbers(chosen[header]).to_numpy() for header in channels])
-    if (np.diff(time) <= 0).any():
+    if (time[1:] <= time[:-1]).any():
         span = np.ptp(time)
         if span == 0 or np.diff(time).min() < -0.2 * span:
             row = frame.index[np.diff(time).argmin() + 1] + 1

@@ -17,6 +17,7 @@ from surfpipe.units import parse_unit, split_header
 
 TRANSLATIONS, ROTATIONS = ("surge", "sway", "heave"), ("roll", "pitch", "yaw")
 _OTHER_NAMES = {"x": "surge", "y": "sway", "z": "heave", "phi": "roll", "theta": "pitch", "psi": "yaw"}
+_SEGMENT_SAMPLES = 1 << 19
 _LABELS = ("pair", "role", "period_s", "copy", "weight")
 
 
@@ -129,12 +130,14 @@ def central_period(record: Record) -> float:
 
 def _bands(record: Record) -> tuple[Array, Array, Array]:
     """For bands 4 % wide: their energy, its mean log frequency, and the smoothed energy over its maximum."""
-    signal = combine(record, record.values[:, None])[0]
-    if not np.ptp(signal):
+    length = min(len(record.time), _SEGMENT_SAMPLES)
+    taper, power = np.minimum(10 * np.hanning(length), 1), np.zeros(length // 2)
+    for first in range(0, len(record.time) - length + 1, length):
+        (signal,) = combine(record, record.values[:, None, first : first + length])
+        power += np.abs(fft.rfft((signal - signal.mean()) * taper))[1:] ** 2
+    if not np.ptp(record.values, axis=1).any():
         raise DataError(f"{listing(record.names)} never moves; pick another channel")
-    taper = np.minimum(10 * np.hanning(len(signal)), 1)
-    power = np.abs(fft.rfft((signal - signal.mean()) * taper))[1:] ** 2
-    log_frequency = np.log(fft.rfftfreq(len(signal), 1 / record.rate)[1:])
+    log_frequency = np.log(fft.rfftfreq(length, 1 / record.rate)[1:])
     band = ((log_frequency - log_frequency[0]) / 0.04).astype(int)
     energy = np.bincount(band, power)
     level = np.convolve(np.pad(energy, 3), np.hanning(9)[1:-1], "valid")

@@ -17,7 +17,7 @@ from surfpipe.io.tables import load_table, stack
 from surfpipe.plotting import log_axis, panels, styled
 from surfpipe.wavelet.features import planes
 
-_MOST_PICTURES, _MOST_CURVES, _SHOWN_PERIODS = 9, 12, 25
+_MOST_PICTURES, _MOST_CURVES, _SHOWN_SAMPLES = 9, 12, 2000
 
 
 class Output(NamedTuple):
@@ -92,7 +92,7 @@ def _gains(scores: pd.DataFrame) -> Figure:
     for axes, (plane, rows) in zip(each, scores.groupby("plane", sort=False), strict=True):
         axes.axhline(0, color="k", linewidth=0.8)
         dots = axes.scatter(
-            rows["period_gap_pct"], rows["gain_pct"], c=rows["weight"], vmin=0, vmax=1, cmap="cividis_r"
+            rows["period_gap_pct"], rows["gain_pct"], c=rows["weight"], vmin=0, vmax=1, cmap="cool", edgecolors="k"
         )
         axes.set(xlabel="gap in period to the nearest donor [%]", ylabel="RMSE removed [%]", title=plane)
     figure.colorbar(dots, ax=each, label="weight of the residual", shrink=0.6)
@@ -106,9 +106,7 @@ def _series(table: pd.DataFrame) -> Figure:
         raise DataError("no channels to draw")
     figure, each = panels(min(channels.shape[1], 7), across=1, size=(10, 2.6))
     for label, rows in list(table.groupby(keys, sort=False) if keys else [((), table)])[:_MOST_CURVES]:
-        first = rows[channels.columns[0]]
-        crossings = np.flatnonzero(np.diff(np.sign(first.rolling(9, center=True).mean() - first.mean())) > 0)
-        shown = rows[: crossings[_SHOWN_PERIODS] if len(crossings) > _SHOWN_PERIODS else None]
+        shown = rows[:_SHOWN_SAMPLES]
         for axes, name in zip(each, channels, strict=False):
             axes.plot(shown["time_s"], shown[name], linewidth=0.8, label=", ".join(map(str, label)))
             axes.set(xlabel="time [s]", ylabel=name)

@@ -9,7 +9,7 @@ from surfpipe.arrays import Array
 from surfpipe.io.records import Record
 from surfpipe.wavelet.features import Grid, feature_vectors
 
-_ROUNDS = 16
+_ROUNDS, _MEMORY, _CLOSE_ENOUGH = 40, 6, 0.1
 _MAX_GAIN = 1.5
 """What the simulation has is raised by this much at most. The rest is noise, as it is in a basin."""
 
@@ -28,16 +28,28 @@ def with_features(record: Record, grid: Grid, wanted: Array, rng: np.random.Gene
     def along(curve: Array) -> Array:
         return np.interp(-np.log(frequency), -np.log(grid.frequencies), curve)
 
-    own = feature_vectors(record, grid)[1].mean(axis=0)
+    own = feature_vectors(record, grid)[1].mean(axis=0) + 1e-12
     wanted = np.maximum(wanted, 1e-6)
-    aim, best, least = wanted, record, np.linalg.norm(own - wanted)
+    aim, best, least = np.log(wanted), record, np.linalg.norm(own - wanted)
+    tried: list[tuple[Array, Array]] = []
     for _ in range(_ROUNDS):
-        gain = np.minimum(aim / own, _MAX_GAIN)
-        shaped = spectrum * along(gain) + noise * along(np.sqrt((aim**2 - (gain * own) ** 2).clip(0)))
+        level = np.exp(aim - aim[own.argmax()]) * own.max()  # The peak keeps its amplitude.
+        gain = np.minimum(level / own, _MAX_GAIN)
+        shaped = spectrum * along(gain) + noise * along(np.sqrt((level**2 - (gain * own) ** 2).clip(0)))
         trial = replace(record, values=fft.idct(shaped, norm="ortho") + means)
         reached = feature_vectors(trial, grid)[1].mean(axis=0)
         if (error := np.linalg.norm(reached - wanted)) < least:
             best, least = trial, error
-        aim = aim * (wanted / reached).clip(0.5, 2)
-        aim *= wanted[own.argmax()] / aim[own.argmax()]  # The peak keeps its amplitude.
+        if least < _CLOSE_ENOUGH * np.linalg.norm(own - wanted):
+            break
+        tried = [*tried[-_MEMORY:], (aim + np.log(wanted / (reached + 1e-12)).clip(-0.7, 0.7), wanted - reached)]
+        aim = _extrapolate(tried).clip(aim - 1, aim + 1)
     return best
+
+
+def _extrapolate(tried: list[tuple[Array, Array]]) -> Array:
+    """Anderson's mix of the last proposals: that whose errors would cancel. The filters blur each plain step."""
+    proposals, errors = map(np.array, zip(*tried, strict=True))
+    overlap = errors @ errors.T
+    shares = np.linalg.solve(overlap + 1e-4 * overlap[-1, -1] * np.eye(len(tried)), np.ones(len(tried)))
+    return shares @ proposals / shares.sum()

@@ -80,7 +80,7 @@ def _lead(phase: pd.Series) -> Array:
 def _time(duration: float, rate: float, period: float) -> Array:
     if not 2 * period <= duration <= MAX_SAMPLES / rate or rate * period < 6:
         raise DataError(
-            f"a record needs two periods, six samples a period and at most {MAX_SAMPLES:,} samples; check --duration and --rate"
+            f"check --duration and --rate: a record has 2 periods, 6 samples in each, and up to {MAX_SAMPLES:,}"
         )
     return np.arange(round(duration * rate)) / rate
 
@@ -120,7 +120,7 @@ def respond(wave: Wave, raos: list[Rao]) -> pd.DataFrame:
         uncovered = np.average((frequency < low) | (frequency > high), weights=np.abs(spectrum) ** 2)
         if uncovered > _UNCOVERED_SHARE:
             raise DataError(
-                f"{uncovered:.0%} of the wave's energy is outside the RAO's {low:.3g} to {high:.3g} Hz; check --rao-axis"
+                f"{uncovered:.0%} of the energy is outside the RAO's {low:.3g} to {high:.3g} Hz; check --rao-axis"
             )
         gain = np.interp(frequency, rao.frequency, rao.amplitude, right=0)
         response = spectrum * gain * np.exp(1j * np.interp(frequency, rao.frequency, rao.lead))

@@ -2,6 +2,7 @@
 
 A mirrored window's spectrum is its DCT-II, which is real. One filter keeps a narrow band of it. Moving that band
 to zero frequency leaves |W| as it is, so a short real FFT gives |W| on a coarse grid across the window.
+Neighbouring filters overlap so much that the mean of |W| can be interpolated between fewer of them.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,25 @@ from surfpipe.arrays import Array
 from surfpipe.wavelet.filters import Filter
 
 _NEGLIGIBLE_GAIN = 2e-4
+_STENCIL = 8
 _BATCH_SAMPLES = 1 << 18
+
+
+def _fewest_scales(wavelet: Filter, frequencies: Array) -> tuple[Array, Array | None]:
+    """Fewer frequencies, and the matrix that interpolates from them, if that keeps every sine's response."""
+    every = np.arange(len(frequencies))
+    if len(every) > 6 * _STENCIL:
+        kept = every[(every % 2 == 0) | (every < 4) | (every[::-1] < 5)]  # Interpolation is worst near the ends.
+        nodes = (np.searchsorted(kept, every) - _STENCIL // 2).clip(0, len(kept) - _STENCIL)[:, None] + np.arange(
+            _STENCIL
+        )
+        powers = (kept[nodes] - every[:, None])[:, None] ** np.arange(_STENCIL)[:, None]
+        spreading = np.zeros((len(kept), len(every)))
+        spreading[nodes, every[:, None]] = np.linalg.solve(powers, np.eye(_STENCIL)[0])  # Lagrange's weights
+        gains = wavelet(frequencies[:, None] / frequencies)
+        if np.abs(gains[:, kept] @ spreading - gains).max() < 5 * _NEGLIGIBLE_GAIN:
+            return frequencies[kept], spreading
+    return frequencies, None
 
 
 class FilterBank:
@@ -22,6 +41,7 @@ class FilterBank:
 
         Pictures need their number of `columns`.
         """
+        frequencies, self._spreading = (frequencies, None) if columns else _fewest_scales(wavelet, frequencies)
         self.scales, self.columns = len(frequencies), columns
         ratios = np.geomspace(1e-3, 30, 2000)
         low, high = ratios[wavelet(ratios) > _NEGLIGIBLE_GAIN][[0, -1]]
@@ -55,7 +75,7 @@ class FilterBank:
         for rows, scales, magnitude in self._magnitudes(windows):
             ends = (magnitude[..., 0] + magnitude[..., -1]) / 2
             means[rows, scales] = (magnitude.sum(axis=-1) - ends) / (magnitude.shape[-1] - 1)
-        return means
+        return means if self._spreading is None else (means @ self._spreading).clip(0)
 
     def pictures(self, windows: Array) -> Array:
         """|W| averaged over each column's time: (window, scale, column)."""
