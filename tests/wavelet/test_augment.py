@@ -180,3 +180,12 @@ def test_real_dead_run_is_refused(sh, data):
 @pytest.mark.parametrize("verb", ["scalogram", "features --planes", "score --each", "fit", "apply --series --copies 2"])
 def test_every_output_is_drawn(sh, demos, verb):
     assert sh.ok(f"wavelet-augment {verb} {demos}/wavelet-augment | wavelet-augment plot").startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("period", [0.07, 1.6])
+def test_k_equals_the_plain_transform_in_irregular_seas(period):
+    windows = heave(period, False, np.random.default_rng(0), 200, 200).reshape(5, -1)
+    grid = Grid(band=(3.29542 / 40, 0.434124 * 200))
+    expected = np.array([plain_magnitude(window, grid.scales, 200).mean(axis=1) for window in windows])
+    ours = features(motion(200, z=windows.ravel()), grid).k
+    np.testing.assert_allclose(ours, expected / expected.max(axis=1, keepdims=True), atol=2e-3)

@@ -14,15 +14,16 @@ from surfpipe.arrays import Array
 from surfpipe.wavelet.filters import Filter
 
 _NEGLIGIBLE_GAIN = 2e-4
-_STENCIL = 8
+_STENCIL, _MANY_CYCLES = 8, 400
 _BATCH_SAMPLES = 1 << 18
 
 
-def _fewest_scales(wavelet: Filter, frequencies: Array) -> tuple[Array, Array | None]:
+def _fewest_scales(wavelet: Filter, frequencies: Array, duration: float) -> tuple[Array, Array | None]:
     """Fewer frequencies, and the matrix that interpolates from them, if that keeps every sine's response."""
     every = np.arange(len(frequencies))
     if len(every) > 6 * _STENCIL:
-        kept = every[(every % 2 == 0) | (every < 4) | (every[::-1] < 5)]  # Interpolation is worst near the ends.
+        # Interpolation is poor at the band's end, and where a window holds few cycles. Those scales cost little.
+        kept = every[(every % 2 == 0) | (every < 4) | (frequencies * duration < _MANY_CYCLES) | (every[::-1] < 5)]
         nodes = (np.searchsorted(kept, every) - _STENCIL // 2).clip(0, len(kept) - _STENCIL)[:, None] + np.arange(
             _STENCIL
         )
@@ -41,7 +42,9 @@ class FilterBank:
 
         Pictures need their number of `columns`.
         """
-        frequencies, self._spreading = (frequencies, None) if columns else _fewest_scales(wavelet, frequencies)
+        frequencies, self._spreading = (
+            (frequencies, None) if columns else _fewest_scales(wavelet, frequencies, samples / rate)
+        )
         self.scales, self.columns = len(frequencies), columns
         ratios = np.geomspace(1e-3, 30, 2000)
         low, high = ratios[wavelet(ratios) > _NEGLIGIBLE_GAIN][[0, -1]]
