@@ -12,15 +12,15 @@ Extremes = tuple[Array, Array]
 def decay_rate(extremes: Extremes, p_rel: float) -> float:
     """β [1/s] of Eqs. 5–6: the least-squares fit of P exp(−β (t − t₀)) through the first extreme."""
     time, share = extremes[0] - extremes[0][0], (extremes[1] - p_rel) / (extremes[1][0] - p_rel)
-    beta = -np.log(np.clip(share[1], 1e-3, 2)) / time[1]
-    for _ in range(20):
-        fitted = np.exp(-beta * time)
-        slope = -time * fitted
-        step = float(slope @ (share - fitted) / (slope @ slope + 1e-300) * time[1])
-        beta += min(max(step, -0.2), 0.2) / time[1]
-        if abs(step) < 1e-7:
+    span = time / time[-1]
+    decay = -np.log(np.clip(share[-1], 0.01, 1))  # Over the whole span
+    for _ in range(50):
+        fitted = np.exp(-decay * span)
+        step = float(-(span * fitted) @ (share - fitted) / (np.square(span * fitted).sum() + 1e-300))
+        decay += min(max(step, -1), 1)
+        if abs(step) < 1e-6:
             break
-    return float(beta)
+    return float(decay / time[-1])
 
 
 def describe(crests: Extremes, troughs: Extremes, p_rel: float) -> dict[str, float]:

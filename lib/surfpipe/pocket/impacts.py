@@ -16,7 +16,7 @@ from surfpipe.io.records import Record
 from surfpipe.pocket import literal
 from surfpipe.pocket.ringing import fit_ringing
 from surfpipe.pocket.schema import IMPACTS, SENSORS
-from surfpipe.pocket.traces import first_pulse, without_hum
+from surfpipe.pocket.traces import first_pulse
 from surfpipe.pocket.wall import POCKET_SENSORS, likely_rings, plateau
 from surfpipe.pocket.windows import Reader, Window, cut_windows
 
@@ -122,7 +122,7 @@ def _measure(window: Window, chosen: Array | None, method: str) -> Row:
 
 
 def _ring(window: Window, used: Array, frequency: float, method: str) -> Row | None:
-    traces = without_hum(window.time, window.values[used], window.loud[0])
+    traces = window.values[used]
     fit = fit_ringing(window.time, traces, frequency, window.loud, window.before[used].mean())
     if fit is None:
         return None

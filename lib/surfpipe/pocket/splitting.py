@@ -8,7 +8,7 @@ import numpy as np
 
 from surfpipe.arrays import Array, runs
 from surfpipe.io.records import Record
-from surfpipe.pocket.traces import QUIET_S
+from surfpipe.pocket.hum import QUIET_S
 
 SIGNIFICANT = 7
 """Noise levels that a sensor must depart by. Gaussian noise does so once in 4 × 10¹¹ samples."""

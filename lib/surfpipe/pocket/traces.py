@@ -4,10 +4,6 @@ import numpy as np
 
 from surfpipe.arrays import Array
 
-MAINS_HZ = (50, 60)
-QUIET_S = 0.25
-"""How much of the time before an impact shows the hum."""
-
 
 def binned(time: Array, values: Array, start: float, end: float, width: float) -> tuple[Array, Array]:
     """Times and values between `start` and `end`, averaged over bins of about `width` seconds."""
@@ -24,28 +20,6 @@ def binned(time: Array, values: Array, start: float, end: float, width: float) -
 def running_median(values: Array, width: int) -> Array:
     padded = np.pad(values, width // 2, mode="edge")
     return np.median(np.lib.stride_tricks.sliding_window_view(padded, width), axis=1)
-
-
-def tone(time: Array, frequency: float) -> Array:
-    """A cosine and a sine, as two columns."""
-    phase = 2 * np.pi * frequency * time
-    return np.column_stack([np.cos(phase), np.sin(phase)])
-
-
-def without_hum(time: Array, values: Array, onset: float) -> Array:
-    """`values` less the mains hum that each row shows before `onset`, if that is long enough to show it."""
-    quiet_time, quiet = binned(time, values, onset - QUIET_S, onset - 0.002, 5e-4)
-    if len(quiet_time) < 20 or np.ptp(quiet_time) < 0.02 or np.diff(quiet_time).max() > 0.004:
-        return values
-    best, hum = 0.0, None
-    variance = quiet.var(axis=1).sum()
-    for mains in MAINS_HZ:
-        basis = np.column_stack([np.ones(len(quiet_time)), tone(quiet_time, mains)])
-        weights = np.linalg.lstsq(basis, quiet.T)[0]
-        explained = (basis @ weights).var(axis=0).sum()
-        if explained > max(best, 16 * variance / len(quiet_time)):
-            best, hum = explained, weights[1:].T @ tone(time, mains).T
-    return values if hum is None else values - hum
 
 
 def is_clipped(trace: Array, level: float) -> bool:

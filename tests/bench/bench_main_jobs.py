@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+from seas import covers, precision_and_recall
+from standins import DATA
+from timing import process
+
+from surfpipe.foam.synthetic import Sea
+from surfpipe.impact.synthetic import Look, campaign
+from surfpipe.impact.training import Settings, train
+from surfpipe.learn.metrics import r2
+
+
+def start_up(folder):
+    """wall time"""
+    for line in (
+        "gp-envelope --help",
+        "python -c 'import pandas, pyarrow.parquet'",
+        "setup-gp predict --hs 2 --tp 10 --slope 0.08",
+    ):
+        yield f"{line}: {process(line, folder)[0]:.2f} s"
+
+
+def foam(folder):
+    """the default scan"""
+    wall, _, memory = process(f"foam-detect {DATA}/foam/one-mile/surf.mp4 -o rows.parquet", folder, 2)
+    yield f"one-mile: {wall:.1f} s, {360 / wall:.0f} times real time, {memory:.0f} MB"
+    active, points = (
+        pd.read_parquet(folder / "rows.parquet").query("active"),
+        pd.read_csv(DATA / "foam/one-mile/points.csv"),
+    )
+    marked = pd.Series([covers(active[active["frame"] == p.frame], p.x_px, p.y_px).any() for p in points.itertuples()])
+    yield f"model-labelled points marked active, by label: {marked.groupby(points['active']).agg(['sum', 'size']).to_dict('index')}"
+    for fps in (5, 10, 30):
+        yield f"synthetic, {fps} Hz: precision and recall by patch {np.round(precision_and_recall(Sea(100 + fps, fps=fps)), 2)}"
+
+
+def impact(folder):
+    """synthetic: cross-validated R² from frames alone"""
+    looks = {
+        "demo": Look(),
+        "bright water": Look(200, 0.26, 60, 180, 0.2, 8),
+        "dim": Look(128, 0.38, 120, 80, 0.5, 6, True),
+    }
+    for name, look in looks.items():
+        data, exact = campaign(100, look)
+        scores = train(data, Settings(inputs=["frames"])).scores.query("model == 'kriging'")
+        yield f"{name}: R² {scores['r2'].round(3).tolist()}, coverage {scores['coverage'].round(2).tolist()}"
+    yield f"the generator itself: {[round(r2(data.runs[name].to_numpy(), exact[name].to_numpy()), 3) for name in exact]}"
+    process("impact-train demo -o c.npz", folder, 1)
+    yield f"impact-train on the demo: {process('impact-train c.npz', folder, 2)[0]:.1f} s"
+
+
+def overtopping(folder):
+    """cape-cod, tested from 2015; and synthetic labels"""
+    table = DATA / "overtopping/cape-cod/reports_hourly.parquet"
+    line = f"otop-train {table} --target flood --test-from 2015-01-01 | otop-train report -o r.parquet"
+    yield f"otop-train: {process(line, folder, 2)[0]:.1f} s"
+    for row in pd.read_parquet(folder / "r.parquet").itertuples():
+        yield f"{row.split} {row.model}{'*' * row.chosen}: {row.pr_auc:.2f} ({row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f})"
+    time = pd.date_range("2024-10-20", periods=13_000_000, freq="s", tz="UTC")
+    wet = (np.random.default_rng(0).random(len(time)) < 0.004).astype(np.int8)
+    pd.DataFrame({"time": time, "overtopping": wet}).to_parquet(folder / "seconds.parquet")
+    process("otop-train demo | surfpipe cat --columns 'time,*_m,*_deg,tp_s' -o forcing.parquet", folder, 1)
+    wall, _, memory = process("otop-label seconds.parquet --forcing forcing.parquet", folder, 2)
+    yield f"otop-label on 13 million seconds: {wall:.1f} s, {memory:.0f} MB"
+
+
+BENCHMARKS = [start_up, foam, impact, overtopping]
