@@ -3,6 +3,7 @@ import pytest
 
 from surfpipe import gas, waves
 from surfpipe.errors import DataError
+from surfpipe.quantities import identify
 from surfpipe.units import conversion, parse_duration
 
 
@@ -35,3 +36,11 @@ def test_durations():
     for text in ("", "-1s", "5 ft", "1h30", "1" * 99 + "!"):
         with pytest.raises(DataError):
             parse_duration(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [("Hsig_W0 [m]", "hs_m_w0"), ("RTpeak_D [sec]", "tp_s_d"), ("hs_m_1", "hs_m_1"), ("d50_mm [mm]", "d50_m")],
+)
+def test_tags_are_not_taken_for_units(header, name):
+    assert identify(header).name == name

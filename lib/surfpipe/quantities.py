@@ -91,8 +91,9 @@ def identify(header: str) -> Match | None:
             rest = words[size:]
             for length in (2, 1):
                 suffix = "_".join(rest[:length])
-                # After a quantity that isn't a time, `min` is a minimum, and so a tag.
-                if conversion(suffix, quantity.unit):
+                # Beside a unit in brackets, only the same unit is no tag. Nor is a number, as in hs_m_1.
+                factor = conversion(suffix, unit or quantity.unit) if "1" not in rest[:length] else None
+                if factor == 1 or (factor and not unit):
                     return Match(quantity, unit or suffix, "_".join(rest[length:]))
             return Match(quantity, unit, "_".join(rest))
     return None

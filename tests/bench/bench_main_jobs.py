@@ -29,9 +29,11 @@ def foam(folder):
         pd.read_csv(DATA / "foam/one-mile/points.csv"),
     )
     marked = pd.Series([covers(active[active["frame"] == p.frame], p.x_px, p.y_px).any() for p in points.itertuples()])
-    yield f"model-labelled points marked active, by label: {marked.groupby(points['active']).agg(['sum', 'size']).to_dict('index')}"
+    for label, found in marked.groupby(points["active"]):
+        yield f"of {len(found)} points model-labelled {label}, {found.sum()} are marked active"
     for fps in (5, 10, 30):
-        yield f"synthetic, {fps} Hz: precision and recall by patch {np.round(precision_and_recall(Sea(100 + fps, fps=fps)), 2)}"
+        precision, recall = precision_and_recall(Sea(100 + fps, fps=fps))
+        yield f"synthetic, {fps} Hz: precision {precision:.2f} and recall {recall:.2f}, by patch"
 
 
 def impact(folder):
@@ -45,7 +47,7 @@ def impact(folder):
         data, exact = campaign(100, look)
         scores = train(data, Settings(inputs=["frames"])).scores.query("model == 'kriging'")
         yield f"{name}: R² {scores['r2'].round(3).tolist()}, coverage {scores['coverage'].round(2).tolist()}"
-    yield f"the generator itself: {[round(r2(data.runs[name].to_numpy(), exact[name].to_numpy()), 3) for name in exact]}"
+    yield f"the generator: {[round(r2(data.runs[name].to_numpy(), exact[name].to_numpy()), 3) for name in exact]}"
     process("impact-train demo -o c.npz", folder, 1)
     yield f"impact-train on the demo: {process('impact-train c.npz', folder, 2)[0]:.1f} s"
 
@@ -56,7 +58,8 @@ def overtopping(folder):
     line = f"otop-train {table} --target flood --test-from 2015-01-01 | otop-train report -o r.parquet"
     yield f"otop-train: {process(line, folder, 2)[0]:.1f} s"
     for row in pd.read_parquet(folder / "r.parquet").itertuples():
-        yield f"{row.split} {row.model}{'*' * row.chosen}: {row.pr_auc:.2f} ({row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f})"
+        interval = f"{row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f}"
+        yield f"{row.split} {row.model}{', chosen' * row.chosen}: PR-AUC {row.pr_auc:.2f} ({interval})"
     time = pd.date_range("2024-10-20", periods=13_000_000, freq="s", tz="UTC")
     wet = (np.random.default_rng(0).random(len(time)) < 0.004).astype(np.int8)
     pd.DataFrame({"time": time, "overtopping": wet}).to_parquet(folder / "seconds.parquet")

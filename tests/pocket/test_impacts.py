@@ -128,3 +128,15 @@ def test_heights_give_the_place_of_the_slam():
 def test_mixed_channels_must_be_picked():
     with pytest.raises(DataError, match="--channels"):
         measure(pd.DataFrame({"time": TIME, "roll": damped(), "heave": damped()}))
+
+
+def test_light_damping_that_fills_the_record_is_not_taken_for_noise():
+    pocket = Pocket(43, 0.005, 0.05)
+    (row,) = measure(wall_record(pocket, 1, onset=0.012, duration=0.35)).itertuples()
+    assert (row.sensors_used, row.p_min) == (10, pytest.approx(truth(pocket)["p_min"], rel=0.02))
+
+
+def test_hum_near_the_frequency_with_no_quiet_before():
+    hum = 0.03 * np.sin(100 * np.pi * TIME + 1)
+    (row,) = one_sensor(damped(f=57, beta=40, onset=0.012, wave=np.sin) + hum + noise(0.005)).itertuples()
+    assert (row.f_max_hz, row.beta_neg_per_s) == pytest.approx((57, 40), rel=0.02)

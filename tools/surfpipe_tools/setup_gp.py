@@ -127,7 +127,9 @@ def split(run: Run, files: list[str], train: float, columns: list[str]) -> None:
 @options.files
 @click.option("--hs", "hs_m", type=float, metavar="M", help="The wave height, in place of a table.")
 @click.option("--tp", "tp_s", type=float, metavar="S", help="The peak period.")
-@click.option("--slope", type=float, metavar="TAN", help="The foreshore slope; for a table, on every row.")
+@click.option(
+    "--slope", type=float, metavar="TAN", help="The foreshore slope, 0.05 for 1:20; for a table, on every row."
+)
 @click.option("--d50", "d50_m", type=float, metavar="M", help="The grain size; for a table, on every row.")
 @click.option("--hb", "hb_m", type=float, metavar="M", help="The breaking height, for battjes1974.")
 @formula_options

@@ -88,6 +88,8 @@ def flags(column: pd.Series) -> pd.Series:
 
 def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Series:
     """A column of `quantity`, given in `unit` or else in SI, converted and checked."""
+    if quantity.name == "slope" and column.dtype == "str":
+        refuse(column, column.str.contains(r"[:/]| in "), "is a ratio; write the tangent, 0.05 for 1:20")
     given = numbers(column).astype(float)
     if unit is None and quantity.customary and not given.between(quantity.low, quantity.high).any():
         unit = quantity.customary

@@ -34,6 +34,8 @@ class Labels:
         pairs = ([columns.find(frame, name) for name in names] for names in _INTERVAL_NAMES)
         first, last = next((pair for pair in pairs if all(pair)), (None, None))
         if first and last:
+            if (kind := columns.find(frame, "behavior")) and frame[kind].nunique() > 1:
+                raise DataError(f"column {kind} has {listing(frame[kind].unique())}; keep only the overtopping rows")
             begins, finishes = _times(frame, first, origin), _times(frame, last, origin)
             if (begins.dt.tz is None) != (finishes.dt.tz is None):
                 raise DataError(f"only one of {first} and {last} has a zone; give the other's with --tz")

@@ -103,16 +103,18 @@ def _measure(window: Window, chosen: Array | None, method: str) -> Row:
     live = candidates[window.status[candidates] != "dead"]
     if not len(live):
         return {"status": "dead"}
-    time, traces = window.time, window.values[live]
-    mean = traces.mean(axis=0, dtype=float)
+    time, mean = window.time, window.values[live].mean(axis=0, dtype=float)
     departure = np.abs(mean - window.before[live].mean()) * (time >= window.loud[0]) * (time <= window.loud[1])
     highest = np.flatnonzero(departure >= 0.9 * departure.max())
     for frequency, start in likely_rings(time, mean, [window.loud[0], *time[highest[[0, -1]]]]):
-        pocket = live if chosen is not None else live[plateau(time, traces, frequency, start)]
-        used = pocket[window.status[pocket] == "ok"][: POCKET_SENSORS if chosen is None else None]
-        row = _ring(window, used if len(used) else pocket, frequency, method)
+        row = _ring(
+            window, live if chosen is not None else _in_pocket(window, live, frequency, start), frequency, method
+        )
+        if row and chosen is None and abs(row.get("f_max_hz", frequency) / frequency - 1) > 0.15:
+            # The guess was a jet's pulse, so the sensors that it picked need not be the pocket's.
+            row = _ring(window, _in_pocket(window, live, row["f_max_hz"], row["t_max_s"]), row["f_max_hz"], method)
         if row:
-            return row if len(used) else {"status": "clipped", "t_max_s": row["t_max_s"]}
+            return row
     used = live[window.status[live] == "ok"] if chosen is not None else np.array([_hardest_hit(window, live)])
     if not len(used) or window.status[used[0]] == "clipped":
         return {"status": "clipped", "t_max_s": time[mean.argmax()]}
@@ -121,11 +123,21 @@ def _measure(window: Window, chosen: Array | None, method: str) -> Row:
     return _row(window, used, trace, {"status": "no_oscillation", "p_max": trace[peak], "t_max_s": time[peak]})
 
 
-def _ring(window: Window, used: Array, frequency: float, method: str) -> Row | None:
+def _in_pocket(window: Window, live: Array, frequency: float, start: float) -> Array:
+    """The most typical sensors of the plateau; clipped ones only if all are."""
+    pocket = plateau(window.time, window.values, live, frequency, start)
+    return pocket[np.argsort(window.status[pocket] != "ok", kind="stable")][:POCKET_SENSORS]
+
+
+def _ring(window: Window, sensors: Array, frequency: float, method: str) -> Row | None:
+    is_ok = window.status[sensors] == "ok"
+    used = sensors[is_ok] if is_ok.any() else sensors
     traces = window.values[used]
     fit = fit_ringing(window.time, traces, frequency, window.loud, window.before[used].mean())
     if fit is None:
         return None
+    if not is_ok.any():
+        return {"status": "clipped", "t_max_s": fit.quantities["t_max_s"]}
     quantities, each = fit.quantities, fit.by_sensor
     if method == "paper":
         each = [one for trace in window.values[used] if (one := literal.measure(window.time, trace.astype(float)))]

@@ -50,6 +50,9 @@ def find_rest(values: Array) -> Rest:
     segments = values[:, : count * length].reshape(len(values), count, length)[:, :, :: max(length // 149, 1)]
     means, spreads = segments.mean(axis=2, dtype=float), segments.std(axis=2, dtype=float)
     noise = np.quantile(spreads, 0.1, axis=1, method="lower")
+    # Light damping can fill all of a record but its first moments.
+    first = values[:, : max(length // 2, 16)].std(axis=1, dtype=float)
+    noise = np.where((first > 0) & (10 * first < noise), 2 * first, noise)
     starts_quiet = spreads[:, 0] <= np.maximum(3 * noise, 0.02 * spreads.max(axis=1))
     level = np.where(starts_quiet, means[:, 0], np.median(means, axis=1))
     drift = count * np.median(np.diff(means, axis=1), axis=1) if count > 1 else np.zeros(len(values))

@@ -29,14 +29,14 @@ def likely_rings(time: Array, trace: Array, starts: list[float]) -> list[tuple[f
     return [(1 / periods[peak], starts[by_start[:, peak].argmax()]) for peak in best]
 
 
-def plateau(time: Array, traces: Array, frequency: float, start: float) -> Array:
-    """The rows of `traces` that carry the pocket's pressure, the most typical first.
+def plateau(time: Array, traces: Array, among: Array, frequency: float, start: float) -> Array:
+    """Of the rows `among`, those of `traces` that carry the pocket's pressure, the most typical first.
 
     Gas at one pressure rings equally on every sensor in it, which makes p_max(z) a plateau there. Sensors above
     it ring less, or carry the crest's slam and its jets as well.
     """
     t, p = binned(time, traces, start - 1 / frequency, start + 3 / frequency, 1 / frequency / 32)
-    p = p - p.mean(axis=1, keepdims=True)
+    p = p[among] - p[among].mean(axis=1, keepdims=True)
     cycles = frequency * (t - start)
     amplitude = np.abs(p @ (np.sin(np.pi * cycles.clip(0) / 3) ** 2 * np.exp(2j * np.pi * cycles)))
     strong = np.flatnonzero(amplitude >= 0.5 * np.quantile(amplitude, 0.9, method="higher"))
@@ -46,4 +46,4 @@ def plateau(time: Array, traces: Array, frequency: float, start: float) -> Array
     typical = np.median(p[strong[core]], axis=0)
     misfit = np.linalg.norm(p[strong] - typical, axis=1) / (np.linalg.norm(typical) + 1e-300)
     order = np.argsort(misfit, kind="stable")
-    return strong[order[misfit[order] <= max(2 * np.median(misfit[core]), 0.1)]]
+    return among[strong[order[misfit[order] <= max(2 * np.median(misfit[core]), 0.1)]]]

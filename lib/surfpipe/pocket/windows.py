@@ -91,7 +91,9 @@ def _window(record: Record, impact: Impact) -> Window:
     quiet, loud = record.values[:, : onset * 3 // 4], record.values[:, onset:fade]
     before = quiet.mean(axis=1, dtype=float) if quiet.shape[1] >= 8 else impact.rest.level
     departure = np.maximum(loud.max(axis=1) - before, before - loud.min(axis=1))
-    is_dead = departure <= np.maximum(SIGNIFICANT * impact.rest.noise * (not impact.is_doubtful), 1e-6 * np.abs(before))
+    # A sensor that reads as much as the rest is alive, even if it never fell quiet for its noise to be seen.
+    floor = np.minimum(SIGNIFICANT * impact.rest.noise, 0.5 * np.quantile(departure, 0.75))
+    is_dead = departure <= np.maximum(floor, 1e-6 * np.abs(before))
     status = [
         "dead" if dead else "clipped" if is_clipped(trace, level) else "ok"
         for dead, trace, level in zip(is_dead, loud, before, strict=True)
