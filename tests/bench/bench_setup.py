@@ -71,14 +71,14 @@ def _time_to(goal, error_at, budgets):
     return np.inf
 
 
-def _race(inputs, target, goal, seed):
+def _race(inputs, target, goal, seed, dimensions=True):
     """Seconds to a training RMSE of `goal`: ours, pyoperon's and gplearn's."""
     matrix = with_derived(pd.DataFrame({each.name: each.values for each in inputs})).drop(columns="g")
     matrix = np.array(matrix, order="F")
     measured = target.values.to_numpy()
 
     def ours(trials):
-        problem = pose(inputs, target, True)
+        problem = pose(inputs, target, dimensions)
         front = search(problem, DEFAULT_FUNCTIONS, trials, seed, 1)
         return min(rmse(measured, problem.scale * problem.rows.predict(each.formula)) for each in front)
 
@@ -121,6 +121,7 @@ def race(folder):
         goal = evaluation.score(train, [formula])["rmse_m"].item()
         times = np.median([_race(inputs, target, goal, seed) for seed in range(3)], axis=0)
         yield f"to {formula.name}'s {goal:.3f} m, median of 3 seeds: ours, pyoperon, gplearn {times.round(3)}"
+    yield f"the last with --dimensions off, one seed: {np.round(_race(inputs, target, goal, 0, False), 3)}"
     for name, (_, labels) in PLANTED.items():
         table = planted_table(name, 0, 300, np.random.default_rng(1))
         inputs, target = [read_variable(table, label) for label in labels.split()], read_variable(table, name)

@@ -46,6 +46,7 @@ SAVED = {
     "aligned": "site    Hs [m]   Tp\nCafé    1.5      8\nDuck    2.25     10\nAgate   NaN      12\n",
     "preamble": "Wave buoy, north\nStation,44013,\n\n" + CLEAN,
     "units row": CLEAN.replace(" [m],Tp\n", ",Tp\n,m,\n"),
+    "row of no units": CLEAN.replace("Tp\n", "Tp\n-,-,-\n"),
     "stray spaces": CLEAN.replace(",", " , "),
     "empty rows": CLEAN.replace("\n", ",\n,,,\n"),
     "missing word": CLEAN.replace(",,", ",N/A,"),

@@ -92,3 +92,8 @@ def test_forcing_must_share_the_labels_time():
         bin_labels(intervals([(0, 1)]), {"a": table}, Settings())
     with pytest.raises(DataError, match="--forcing-tz"):
         bin_labels(intervals([(0, 1)]), {"a": table.assign(time=table["time"].dt.tz_localize(None))}, Settings())
+
+
+def test_forcing_with_units_in_its_cells_is_not_dropped():
+    with pytest.raises(DataError, match="row 1: '1 m' is not a number"):
+        forcing([0, 60], Hs=["1 m", "2 m"], Tp=8)

@@ -146,7 +146,7 @@ def features(run: Run, planes: bool, **given: Any) -> None:
 
     grid = grid.settled([motion.record for motion in motions])
     tables = [extract(motion, grid, given["overlap"], run.jobs).table(grid) for motion in motions]
-    table = FEATURES.frame(stack(tables) if tables else ())
+    table = FEATURES.frame(stack(tables) if tables else grid.no_features())
     run.write(split_planes(table) if planes else table)
 
 

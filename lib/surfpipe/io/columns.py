@@ -10,7 +10,7 @@ from surfpipe.errors import DataError, listing
 from surfpipe.io.times import parse_times
 from surfpipe.quantities import QUANTITIES, Quantity, identify, slug
 from surfpipe.schema import Kind, Schema
-from surfpipe.units import conversion, split_header
+from surfpipe.units import conversion, parse_unit, split_header
 
 _TRUTH = {"true": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "no": 0, "n": 0, "0": 0}
 
@@ -59,9 +59,12 @@ def refuse(column: pd.Series, bad: pd.Series, problem: str) -> None:
 
 
 def is_numeric(column: pd.Series) -> bool:
-    """Whether a column is meant to hold numbers, even if a few stray words made it text."""
+    """Whether a column is meant to hold numbers, even if stray words or units in its cells made it text."""
     if pd.api.types.is_string_dtype(column):
-        return bool(pd.to_numeric(column.dropna().iloc[:1000], errors="coerce").notna().mean() > 0.5)
+        cells = column.dropna().iloc[:1000].astype("str")
+        units = cells.str.extract(r"^[-+]?\d[\d.,]* ?([^\d\s].{0,5})$")[0].dropna()
+        with_unit = sum(parse_unit(unit) is not None for unit in units)
+        return bool(pd.to_numeric(cells, errors="coerce").count() + with_unit > len(cells) / 2)
     return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 

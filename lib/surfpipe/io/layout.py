@@ -115,7 +115,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_units(row: Sequence[str]) -> bool:
-    cells = [cell for cell in row if cell not in MISSING]
+    cells = [cell for cell in row if cell == "-" or cell not in MISSING]
     units = sum(bool(_BRACKETED.fullmatch(cell) or parse_unit(cell)) for cell in cells)
     return not any(map(_is_value, cells)) and 2 * units >= len(cells) > 0 and not any(map(identify, cells[:2]))
 

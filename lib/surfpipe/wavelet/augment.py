@@ -79,7 +79,7 @@ def augmented_features(donors: Donors, targets: Sequence[Features], copies: int 
         for labels, correction, rng in _versions(donors, target, copies, seed):
             varied = correction.varied(rng, len(target.k)) if copies else correction
             tables.append(replace(target, k=varied.add_to(target.k)).table(donors.grid, **labels))
-    return AUGMENTED.frame(stack(tables) if tables else {name: np.empty(0) for name in donors.grid.names})
+    return AUGMENTED.frame(stack(tables) if tables else donors.grid.no_features())
 
 
 def augmented_series(donors: Donors, targets: Sequence[Features], copies: int = 0, seed: int = 0) -> pd.DataFrame:

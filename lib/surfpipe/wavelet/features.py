@@ -62,6 +62,9 @@ class Grid:
     def names(self) -> list[str]:
         return [f"k_{index:03d}" for index in range(self.pool or self.size)]
 
+    def no_features(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=self.names, dtype=float)
+
 
 @dataclass(frozen=True)
 class Features:
