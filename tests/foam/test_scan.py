@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from sklearn.cluster import DBSCAN
 from surfpipe.foam.clusters import find_clusters
 from surfpipe.foam.ellipses import enclosing_ellipses
 from surfpipe.foam.region import read_region
-from surfpipe.foam.scan import Settings, scan
+from surfpipe.foam.scan import Settings, from_above, scan
 from surfpipe.foam.synthetic import Sea
 from surfpipe.io.video import Frame
 
@@ -63,7 +65,10 @@ def test_whitecaps_are_active_and_nothing_else_is(fps):
 
 def test_roller_keeps_its_own_size_beside_its_trail():
     sea = Sea(seed=3, duration=8, whitecaps=1)
-    (cap,), active = sea.truth().itertuples(), scan_sea(sea, pixel_size=0.1).query("active")
+    (cap,), active = (
+        sea.truth().itertuples(),
+        scan_sea(sea, to_metres=partial(from_above, pixel_size=0.1)).query("active"),
+    )
     assert active["major_m"].median() == pytest.approx(0.1 * cap.major_px, rel=0.15)
     assert active["minor_px"].median() == pytest.approx(cap.minor_px, rel=0.2)
 

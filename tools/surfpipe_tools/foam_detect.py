@@ -1,11 +1,12 @@
 """foam-detect: active breaking and passive foam in video."""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from surfpipe.errors import DataError
-from surfpipe.foam.schema import PATCHES
+from surfpipe.foam.schema import CONTROL_POINTS, PATCHES
 from surfpipe.progress import track
 from surfpipe.schema import SYNTHETIC
 from surfpipe_tools.shell import options
@@ -30,6 +31,10 @@ def _threshold(text: str) -> str | float:
 )
 @options.files
 @options.pixel_size
+@click.option("--camera", type=options.FILE, help="What `calibrate` wrote, for an oblique view.")
+@click.option(
+    "--water-level", type=float, metavar="M", help="The sea's height, as the camera's control points count it."
+)
 @click.option(
     "--roi", help="Where to look: a rectangle x1,y1,x2,y2, a polygon x1,y1,x2,y2,x3,y3,..., or a mask picture."
 )
@@ -48,13 +53,15 @@ def _threshold(text: str) -> str | float:
 @options.batch
 @options.jobs
 def scan(
-    run: Run, files: list[str], roi: str | None, fps: float | None, start: float | None, end: float | None, **given: Any
+    run: Run, files: list[str], pixel_size: float | None, camera: str | None, water_level: float | None, **given: Any
 ) -> None:
     """Write one row a patch of foam and frame.
 
     A FILE is a video, a folder of pictures, or an NPZ of `frames` with `time_s` or `fps`. The camera must be fixed.
     Active foam has just turned bright and is still gaining, so no training is needed.
     """
+    if (camera is None) != (water_level is None) or (camera and pixel_size):
+        raise click.UsageError("--camera and --water-level go together, in place of --pixel-size.")
     files = list(run.inputs(files))
     from pandas import DataFrame
 
@@ -62,14 +69,57 @@ def scan(
     from surfpipe.foam.region import read_region
     from surfpipe.io.video import open_footage
 
-    settings = scan.Settings(**given, region=read_region(roi) if roi else None)
+    to_metres = partial(scan.from_above, pixel_size=pixel_size) if pixel_size else None
+    if camera and water_level is not None:
+        from surfpipe.foam.camera import on_the_sea, read_camera
+
+        to_metres = partial(on_the_sea, camera=read_camera(camera), level=water_level)
+    region = read_region(given["roi"]) if given["roi"] else None
+    settings = scan.Settings(given["threshold"], given["eps"], given["min_pixels"], region, to_metres)
 
     def scan_file(path: str, source: str) -> DataFrame:
-        with open_footage(path, fps, start, end, threads=max(run.jobs // len(files), 1)) as footage:
+        threads = max(run.jobs // len(files), 1)
+        with open_footage(path, given["fps"], given["start"], given["end"], threads) as footage:
             run.note(path, footage.history)
             return scan.scan(track(footage.frames, footage.total, "frame"), footage.source or source, settings)
 
     run.each(files, scan_file)
+
+
+@cli.verb(
+    [
+        """echo '{"camera_matrix": [[400,0,160],[0,400,120],[0,0,1]], "distortion_coefficients": [0,0,0,0]}' > lens.json
+printf 'x,y,z,u,v\\n0,0,0,60,220\\n20,0,0,260,220\\n0,20,0,60,20\\n20,20,0,260,20\\n' > points.csv
+foam-detect calibrate points.csv --intrinsics lens.json --image-size 320 240 -o camera.json
+foam-detect demo | foam-detect --camera camera.json --water-level 0"""
+    ],
+    reads=CONTROL_POINTS,
+)
+@options.files
+@click.option(
+    "--intrinsics", type=options.FILE, required=True, help="JSON with camera_matrix and distortion_coefficients."
+)
+@click.option("--image-size", type=click.IntRange(1), nargs=2, required=True, metavar="W H", help="What those are for.")
+@options.reading
+@options.json_output
+def calibrate(run: Run, files: list[str], intrinsics: str, image_size: tuple[int, int]) -> None:
+    """Find a camera's pose from ground control points: one table, or two that are paired by row.
+
+    The JSON starts with the residual and the camera's position. Check the position, since a wrong pose can fit well.
+    """
+    paths = run.inputs(files)
+    from pandas import concat
+
+    from surfpipe.foam import camera
+
+    tables = [run.read(path) for path in paths]
+    if len(set(map(len, tables))) > 1:
+        raise DataError("the tables of control points have different numbers of rows")
+    points = concat(tables, axis=1)
+    found, residual = camera.calibrate(
+        points.loc[:, ~points.columns.duplicated()], camera.read_intrinsics(intrinsics), image_size
+    )
+    run.write_json({"residual_px": residual, "position_m": None} | found.to_json())
 
 
 @cli.verb(["foam-detect demo -o sea.npz"])

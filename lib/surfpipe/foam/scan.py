@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
@@ -31,14 +31,16 @@ class Settings:
     eps: float = 5
     min_pixels: int = 10
     region: Array | None = None
-    pixel_size: float | None = None
-    """[m]"""
+    to_metres: Callable[[pd.DataFrame, Array], pd.DataFrame] | None = None
+    """Adds the columns in metres to the patches, given the mask of the view."""
 
 
 def scan(frames: Iterable[Frame], source: str, settings: Settings) -> pd.DataFrame:
     """A table of `PATCHES`. Foam that has just turned bright is a patch apart from the trail that it touches."""
     opening, everything = _read_ahead(iter(frames))
     view = view_mask(settings.region, opening[0].shape)
+    if settings.to_metres:  # A camera that doesn't fit is refused now, and not after the scan.
+        settings.to_metres(pd.DataFrame(0.0, [0], _MEASURED), view)
     brightness = Brightness(opening, view)
     log.info("%s: foam is %.0f grey levels above the background", source, brightness.thresholds.foam)
     del opening
@@ -51,7 +53,7 @@ def scan(frames: Iterable[Frame], source: str, settings: Settings) -> pd.DataFra
     table = pd.DataFrame(np.vstack(found), columns=_MEASURED)
     table = table.assign(active=table["p_active"] >= 0.5).reindex(range(max(len(table), 1)))
     table = table.assign(source=source, record_s=np.ptp(times) + np.median(np.diff(times)), view_area_px=view.sum())
-    return PATCHES.frame(_in_metres(table, settings.pixel_size) if settings.pixel_size else table)
+    return PATCHES.frame(settings.to_metres(table, view) if settings.to_metres else table)
 
 
 def _read_ahead(frames: Iterator[Frame]) -> tuple[list[Array], Iterator[Frame]]:
@@ -118,8 +120,7 @@ def activity(is_fresh: Array, looks: Looks, min_pixels: int) -> Array:
     return 1 / (1 + np.exp(-np.where(is_fresh, evidence, np.minimum(evidence, 0) - 3).clip(-30, 30)))
 
 
-def _in_metres(table: pd.DataFrame, pixel_size: float) -> pd.DataFrame:
+def from_above(table: pd.DataFrame, view: Array, pixel_size: float) -> pd.DataFrame:
+    """`table` with the columns in metres, for square pixels of one size."""
     lengths = {f"{name}_m": table[f"{name}_px"] * pixel_size for name in ("x", "y", "major", "minor")}
-    return table.assign(
-        **lengths, **{f"{name}_m2": table[f"{name}_px"] * pixel_size**2 for name in ("area", "view_area")}
-    )
+    return table.assign(**lengths, area_m2=table["area_px"] * pixel_size**2, view_area_m2=view.sum() * pixel_size**2)

@@ -2,6 +2,13 @@
 
 from surfpipe.schema import SOURCE, Column, Schema
 
+CONTROL_POINTS = Schema(
+    Column("x", "float", "a point's easting in projected metres"),
+    Column("y", "float", "its northing"),
+    Column("z", "float", "its height"),
+    Column("u", "float", "its column in the picture"),
+    Column("v", "float", "its row"),
+)
 PATCHES = Schema(
     SOURCE,
     Column("frame", "int", "the frame's number, from 0; a calm source keeps one row, null from here to active"),
@@ -14,7 +21,7 @@ PATCHES = Schema(
     Column("area_px", "int", "the patch's bright pixels"),
     Column("p_active", "float", "a score from 0 to 1 for active breaking"),
     Column("active", "bool", "whether that is at least 0.5"),
-    Column("x_m", "float", "with --pixel-size, the centre", optional=True),
+    Column("x_m", "float", "with --pixel-size or --camera, the centre; null at the horizon", optional=True),
     Column("y_m", "float", "the same", optional=True),
     Column("major_m", "float", "the length", optional=True),
     Column("minor_m", "float", "the width", optional=True),

@@ -200,6 +200,7 @@ table_output = together(
     _shared("--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"),
 )
 picture_output = _output(PICTURES, "Write the picture here instead of stdout: .png, .svg or .pdf.")
+json_output = _output(["json"], "Write the JSON here instead of stdout.")
 npz_output = _output(["npz"], "Write the NPZ here instead of stdout.")
 batch = together(
     _shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -195,6 +196,15 @@ class Run:
             return
         with self._open() as file:
             write_npz(file, arrays, {"history": self.history()})
+
+    def write_json(self, content: dict[str, Any]) -> None:
+        """Write an object with one key a line."""
+        lines = (
+            f"  {json.dumps(key)}: {json.dumps(value)}"
+            for key, value in (content | {"history": self.history()}).items()
+        )
+        with self._open() as file:
+            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
     def draw(self, figure: Callable[[], Figure]) -> None:
         """Write the picture that `figure` returns."""

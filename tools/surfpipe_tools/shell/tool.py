@@ -40,7 +40,7 @@ class Verb(click.Command):
             with formatter.section(title):
                 formatter.write_dl(rows)
         with formatter.section("Examples"):
-            formatter.write("".join(f"  {example}\n" for example in self.examples))
+            formatter.write("".join(f"  {line}\n" for example in self.examples for line in example.splitlines()))
         formatter.write_paragraph()
         formatter.write_text("Exit codes: " + ", ".join(f"{code} {text}" for code, text in EXIT_CODES.items()) + ".")
 

@@ -1,0 +1,52 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+from surfpipe.errors import DataError
+from surfpipe.foam.camera import Camera, calibrate, on_the_sea
+
+LENS = np.array([[900.0, 0, 640], [0, 900, 360], [0, 0, 1]]), np.array([-0.1, 0.02, 0, 0, 0])
+PLACE = np.array([457_000.0, 6_422_000, 20])
+CAMERA = Camera((1280, 720), *LENS, Rotation.from_euler("x", 105, degrees=True).as_matrix(), PLACE)  # North, 15° down
+
+
+def test_pose_is_recovered_in_map_coordinates():
+    world = PLACE + np.random.default_rng(0).uniform([-20, 40, -20], [20, 120, -17], (6, 3))
+    table = pd.DataFrame(np.hstack([world, CAMERA.to_pixels(world)]), columns=list("xyzuv"))
+    found, residual = calibrate(table, LENS, (1280, 720))
+    assert residual < 1e-3
+    np.testing.assert_allclose(found.position_m, PLACE, rtol=0, atol=1e-3)
+
+
+def test_circle_on_the_sea_keeps_its_size_at_half_the_resolution():
+    rim = PLACE + [5, 60, -19.5] + np.exp(2j * np.pi * np.arange(100) / 100)[:, None].view(float) @ np.eye(2, 3)
+    pixels = CAMERA.sized(640, 360).to_pixels(rim)
+    variances, axes = np.linalg.eigh(np.cov(pixels.T, bias=True))
+    minor, major = 2 * np.sqrt(2 * variances)
+    shape = {"major_px": major, "minor_px": minor, "angle_deg": np.degrees(np.arctan2(*axes[::-1, 1]))}
+    patches = pd.DataFrame([pixels.mean(axis=0), [320, 10]], columns=["x_px", "y_px"]).assign(
+        **shape, area_px=np.pi * major * minor / 4
+    )
+    sea, sky = on_the_sea(patches, np.ones((360, 640), np.uint8), CAMERA, 0.5).itertuples()
+    assert (sea.x_m - PLACE[0], sea.y_m - PLACE[1]) == pytest.approx((5, 60), abs=0.05)
+    assert (sea.major_m, sea.minor_m, sea.area_m2) == pytest.approx((2, 2, np.pi), rel=0.01)
+    assert np.isnan([sky.x_m, sky.area_m2]).all()
+    with pytest.raises(DataError, match="shape"):
+        CAMERA.sized(640, 480)
+
+
+def test_real_cameras(sh, data):
+    folder = data / "foam"
+    lens = f"--intrinsics {folder}/boomerang/flir_tamron_8mm.json --image-size 2048 1080"
+    boomerang = json.loads(sh.ok(f"foam-detect calibrate {folder}/boomerang/xyzuv.csv {lens}"))
+    assert (boomerang["residual_px"], boomerang["position_m"][2]) == pytest.approx((3.1, 20.1), abs=0.05)
+    lens = f"--intrinsics {folder}/one-mile/CameraCalib.txt --image-size 1440 1080"
+    one_mile = json.loads(
+        sh.ok(f"foam-detect calibrate {folder}/one-mile/xyz.csv {folder}/one-mile/uv.csv {lens} | tee c.json")
+    )
+    assert one_mile["position_m"] == pytest.approx([-81.1, 32.8, 16.7], abs=0.1)
+    rows = sh.table(f"foam-detect {folder}/one-mile/surf.mp4 --end 30 --camera c.json --water-level -3")
+    assert 10 < rows.query("active and area_px > 1000")["major_m"].median() < 100
