@@ -59,7 +59,7 @@ def overtopping(folder):
     yield f"otop-train: {process(line, folder, 2)[0]:.1f} s"
     for row in pd.read_parquet(folder / "r.parquet").itertuples():
         interval = f"{row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f}"
-        yield f"{row.split} {row.model}{', chosen' * row.chosen}: PR-AUC {row.pr_auc:.2f} ({interval})"
+        yield f"{row.split} {row.model}{', chosen' * bool(row.chosen)}: PR-AUC {row.pr_auc:.2f} ({interval})"
     time = pd.date_range("2024-10-20", periods=13_000_000, freq="s", tz="UTC")
     wet = (np.random.default_rng(0).random(len(time)) < 0.004).astype(np.int8)
     pd.DataFrame({"time": time, "overtopping": wet}).to_parquet(folder / "seconds.parquet")
