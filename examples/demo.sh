@@ -4,8 +4,7 @@ set -euo pipefail
 
 show() {
     printf '\n# %s\n$ %s\n' "$1" "$2"
-    # A terminal gets an aligned table. Anything else would get Parquet, so ask for text.
-    if [ -t 1 ]; then bash -o pipefail -c "$2"; else bash -o pipefail -c "$2 --to csv" | sed -n 1,13p; fi
+    bash -o pipefail -c "$2 --to text" | sed -n 1,13p
 }
 
 echo "All data here are synthetic. The first run also compiles a few loops, which takes some seconds."

@@ -31,3 +31,9 @@ def test_info(sh):
     assert ["file", "rows", "-", "3"] in lines
     assert ["column", "hs", "[ft]", "ft", "float64,", "1.5", "to", "3.5"] in lines
     assert lines[-1][:2] == ["history", "surfpipe"]
+
+
+def test_text_is_the_whole_table_aligned(sh):
+    (sh.folder / "t.csv").write_text("run,hs_m\n" + "".join(f"r{n},{n / 3}\n" for n in range(100)))
+    lines = sh.ok("surfpipe cat t.csv --to text").decode().splitlines()
+    assert (len(lines), lines[0], lines[2], lines[-1]) == (101, "run    hs_m", "r1   0.3333", "r99      33")

@@ -6,7 +6,8 @@ import click
 
 from surfpipe.schema import Column, Schema
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.run import Run, source_names
+from surfpipe_tools.shell.batch import source_names
+from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
 INFO = Schema(

@@ -10,7 +10,8 @@ import click
 from surfpipe.errors import DataError, about
 from surfpipe.wavelet.schema import AUGMENTED, FEATURES, PERIODS, RECORDS, RESPONSE, SCORES
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.run import Run, source_names
+from surfpipe_tools.shell.batch import source_names
+from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
 if TYPE_CHECKING:

@@ -197,7 +197,12 @@ metocean = together(
 )
 table_output = together(
     _output(FORMATS, "Write here instead of stdout. The extension chooses the format."),
-    _shared("--to", type=click.Choice(FORMATS), is_eager=True, help="The output's format.  [default: parquet]"),
+    _shared(
+        "--to",
+        type=click.Choice(FORMATS),
+        is_eager=True,
+        help="The output's format; text is aligned and rounded, for reading.  [default: parquet]",
+    ),
 )
 picture_output = _output(PICTURES, "Write the picture here instead of stdout: .png, .svg or .pdf.")
 json_output = _output(["json"], "Write the JSON here instead of stdout.")

@@ -18,7 +18,8 @@ from surfpipe import __version__
 from surfpipe.errors import DataError, about
 from surfpipe.io.options import ReadOptions
 from surfpipe.io.output import open_output
-from surfpipe.io.source import STDIN, open_source, source_name
+from surfpipe.io.source import STDIN, open_source
+from surfpipe_tools.shell.batch import is_newer, output_paths, source_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from surfpipe.arrays import Array
     from surfpipe.io.models import Model
 
-FORMATS = ("parquet", "npz", "csv", "jsonl")
+FORMATS = ("parquet", "npz", "csv", "jsonl", "text")
 PICTURES = ("png", "svg", "pdf")
 log = logging.getLogger("surfpipe")
 
@@ -164,25 +165,27 @@ class Run:
         extension = Path(self.shared.get("output") or "").suffix.lower()[1:]
         return self.shared.get("to") or (extension if extension in choices else choices[0])
 
-    def write(self, frame: pd.DataFrame) -> None:
-        """Write the run's table, or show it on a terminal."""
+    def _put(self, file: IO[bytes], frame: pd.DataFrame, history: list[dict[str, Any]]) -> None:
         from surfpipe.io.tables import write_table
         from surfpipe_tools.shell.preview import preview
 
+        is_text = self._format() == "text"
+        if is_text or (file.isatty() and self._format() in ("parquet", "npz")):
+            file.write(preview(frame, history, whole=is_text).encode())
+        else:
+            write_table(file, frame, self._format(), history)
+
+    def write(self, frame: pd.DataFrame) -> None:
+        """Write the run's table, or show it on a terminal."""
         with self._open() as file:
-            if file.isatty() and self._format() in ("parquet", "npz"):
-                file.write(preview(frame, self.history()).encode())
-            else:
-                write_table(file, frame, self._format(), self.history())
+            self._put(file, frame, self.history())
 
     def write_folder(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
         """Write tables as files of these names, with the format's extension."""
-        from surfpipe.io.tables import write_table
-
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():
             with open_output(Path(folder, f"{name}.{self._format()}")) as file:
-                write_table(file, table, self._format(), self.history())
+                self._put(file, table, self.history())
 
     def write_arrays(self, arrays: dict[str, Array]) -> None:
         """Write the run's NPZ, or list its arrays on a terminal."""
@@ -247,10 +250,13 @@ class Run:
             self.write(stack(list(map_jobs(attempt, paths, self.jobs, "file"))))
 
     def _each_to_folder(self, names: dict[str, str], work: Callable[[str], pd.DataFrame]) -> None:
-        from surfpipe.io.tables import write_table
         from surfpipe.learn.parallel import map_jobs
 
-        targets = self._targets(names)
+        if self.shared.get("output") or STDIN in names:
+            raise click.UsageError("--out-dir takes named files, and no -o.")
+        folder = Path(self.shared["out_dir"])
+        targets = output_paths(names, folder, self._format())
+        folder.mkdir(parents=True, exist_ok=True)
 
         def attempt(path: str) -> pd.DataFrame | Exception:
             try:
@@ -258,7 +264,7 @@ class Run:
             except Exception as error:  # One bad file must not stop the batch.
                 return error
 
-        due = [path for path in names if not (self.shared["skip_existing"] and _is_newer(targets[path], path))]
+        due = [path for path in names if not (self.shared["skip_existing"] and is_newer(targets[path], path))]
         failed = False
         for path, result in zip(due, map_jobs(attempt, due, self.jobs, "file"), strict=True):
             if isinstance(result, Exception):
@@ -268,30 +274,6 @@ class Run:
             if error := self._unmet_rename():
                 raise error
             with open_output(targets[path]) as file:
-                write_table(file, result, self._format(), self.history([other for other in names if other != path]))
+                self._put(file, result, self.history([other for other in names if other != path]))
         if failed:
             raise click.exceptions.Exit(1)
-
-    def _targets(self, names: dict[str, str]) -> dict[str, Path]:
-        if self.shared.get("output") or STDIN in names:
-            raise click.UsageError("--out-dir takes named files, and no -o.")
-        folder = Path(self.shared["out_dir"])
-        targets = {
-            path: folder / f"{Path(name.strip('/').replace('/', '_')).stem}.{self._format()}"
-            for path, name in names.items()
-        }
-        places = {target.resolve() for target in targets.values()}
-        if len(places) < len(targets) or places & {Path(path).resolve() for path in names}:
-            raise click.UsageError("An output in --out-dir would replace an input or another output.")
-        folder.mkdir(parents=True, exist_ok=True)
-        return targets
-
-
-def source_names(paths: Sequence[str]) -> dict[str, str]:
-    """Each path's `source`: its name, or the path as given where names repeat."""
-    names = {path: source_name(path) for path in paths}
-    return names if len(set(names.values())) == len(names) else {path: path for path in paths}
-
-
-def _is_newer(output: Path, path: str) -> bool:
-    return output.exists() and Path(path).exists() and output.stat().st_mtime >= Path(path).stat().st_mtime
