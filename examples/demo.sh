@@ -13,7 +13,7 @@ show "The gas pocket of one impact on 99 sensors" \
 show "Those numbers, predicted from two snapshots" \
     "impact-train demo | impact-train --inputs frames | impact-train report"
 show "Active and passive foam in video" \
-    "foam-detect demo | foam-detect --pixel-size 0.1 --start 3s | surfpipe cat --columns 'frame,?_m,m??or_m,*active'"
+    "foam-detect demo | foam-detect --pixel-size 0.1 --start 3s --end 5s | surfpipe cat --columns 'frame,?_m,ma*_m,*active'"
 show "Formulas for wave setup" \
     "setup-gp demo | setup-gp split | setup-gp | surfpipe cat --columns 'formula,chosen,*_rmse_m'"
 show "A simulation with the features of two experiments" \

@@ -111,7 +111,7 @@ def plot_table(table: pd.DataFrame) -> Figure:
             means = (
                 table[name].groupby([columns.take(table, "depth_m"), columns.take(table, "alpha")]).mean().reset_index()
             )
-            figure.colorbar(axes.scatter(means["depth_m"], means["alpha"], 90, means[name], "s"), label=label)
+            figure.colorbar(axes.scatter(means["depth_m"], means["alpha"], 90, means[name], marker="s"), label=label)
             axes.set(xlabel="depth [m]", ylabel="α")
             axes.locator_params(axis="x", nbins=5)
         else:
