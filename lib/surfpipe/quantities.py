@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from surfpipe.errors import DataError
 from surfpipe.units import conversion, split_header
+
+SLOPE_HINT = "a slope is a tangent, 0.05 for 1:20"
 
 
 @dataclass(frozen=True)
@@ -105,3 +108,14 @@ def unit_of(header: str) -> str | None:
     if match and f"{header}_".startswith(f"{match.quantity.name}_"):
         return split_header(header)[1] or match.quantity.unit
     return match.unit if match and not match.tag else split_header(header)[1]
+
+
+def parse_value(text: str, name: str) -> float:
+    """The SI value of the quantity `name` in text such as `2`, `6ft` or `0.4 mm`."""
+    quantity = next(quantity for quantity in _TABLE if quantity.name == name)
+    remedy = SLOPE_HINT if name == "slope" else f"give a number in {quantity.unit}, or with its unit right after it"
+    parts = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d].*)?", text)
+    factor = conversion(parts[2] or quantity.unit, quantity.unit) if parts else None
+    if not parts or not factor or not quantity.low <= float(parts[1]) * factor <= quantity.high:
+        raise DataError(f"{text} cannot be {name} ({quantity.low:g} to {quantity.high:g}); {remedy}")
+    return float(parts[1]) * factor

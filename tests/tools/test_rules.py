@@ -125,6 +125,12 @@ def test_wrong_usage_exits_2(sh, line, words):
     assert words in sh.error(line, code=2)
 
 
+@pytest.mark.parametrize("options", ["-o a.txt --to csv", "--to csv -o a.txt"])
+def test_to_overrides_the_extension(sh, options):
+    sh.ok(f"setup-gp demo {options}")
+    assert (sh.folder / "a.txt").read_bytes() == sh.ok("setup-gp demo --to csv")
+
+
 def test_mistyped_col_is_not_ignored(sh, demos):
     assert "hs_m=Hieght: no input has that column" in sh.error(f"setup-gp split {demos}/setup-gp --col hs_m=Hieght")
 

@@ -60,8 +60,20 @@ def test_one_condition(sh):
         True,
     )
     assert not sh.table("setup-gp predict --hs 9 --tp 10 --slope 0.08")["in_range"].item()
-    assert "cannot be slope" in sh.error("setup-gp predict --hs 2 --tp 10 --slope 5")
     assert "no column slope" in sh.error("setup-gp predict --hs 2")
+
+
+def test_conditions_take_units(sh):
+    (row,) = sh.table("setup-gp predict --hs 10ft --tp 10 --slope 8e-2 --d50 '0.4 mm'").itertuples()
+    assert (row.hs_m, row.slope, row.d50_m) == pytest.approx((3.048, 0.08, 0.0004))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [("--slope 5", "tangent"), ("--slope 1:12", "tangent"), ("--d50 0.4", "its unit"), ("--hs -1", "cannot be hs_m")],
+)
+def test_impossible_conditions(sh, wrong, words):
+    assert words in sh.error(f"setup-gp predict --hs 2 --tp 10 --slope 0.08 {wrong}", code=2)
 
 
 def test_missing_inputs_give_null_predictions_and_units_convert():

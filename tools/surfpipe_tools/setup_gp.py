@@ -119,19 +119,21 @@ def split(run: Run, files: list[str], train: float, columns: list[str]) -> None:
     run.write(mda.split(table, train, columns))
 
 
+def condition(flag: str, name: str, help: str) -> options.Decorator:
+    return click.option(flag, name, type=options.value_of(name), help=help)
+
+
 @cli.verb(
     ["setup-gp predict --hs 2 --tp 10 --slope 0.08", "setup-gp demo | setup-gp predict --formula stockdon2006"],
     reads=CONDITIONS,
     writes=PREDICTIONS,
 )
 @options.files
-@click.option("--hs", "hs_m", type=float, metavar="M", help="The wave height, in place of a table.")
-@click.option("--tp", "tp_s", type=float, metavar="S", help="The peak period.")
-@click.option(
-    "--slope", type=float, metavar="TAN", help="The foreshore slope, 0.05 for 1:20; for a table, on every row."
-)
-@click.option("--d50", "d50_m", type=float, metavar="M", help="The grain size; for a table, on every row.")
-@click.option("--hb", "hb_m", type=float, metavar="M", help="The breaking height, for battjes1974.")
+@condition("--hs", "hs_m", "The wave height, as in 2 or 6ft, in place of a table.")
+@condition("--tp", "tp_s", "The peak period.")
+@condition("--slope", "slope", "The foreshore slope, 0.05 for 1:20; for a table, on every row.")
+@condition("--d50", "d50_m", "The grain size, as in 0.0004 or 0.4mm; for a table, on every row.")
+@condition("--hb", "hb_m", "The breaking height, for battjes1974.")
 @formula_options
 @options.reading
 @options.metocean

@@ -8,7 +8,7 @@ import pandas as pd
 
 from surfpipe.errors import DataError, listing
 from surfpipe.io.times import parse_times
-from surfpipe.quantities import QUANTITIES, Quantity, identify, slug
+from surfpipe.quantities import QUANTITIES, SLOPE_HINT, Quantity, identify, slug
 from surfpipe.schema import Kind, Schema
 from surfpipe.units import conversion, parse_unit, split_header
 
@@ -92,7 +92,7 @@ def flags(column: pd.Series) -> pd.Series:
 def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Series:
     """A column of `quantity`, given in `unit` or else in SI, converted and checked."""
     if quantity.name == "slope" and column.dtype == "str":
-        refuse(column, column.str.contains(r"[:/]| in "), "is a ratio; write the tangent, 0.05 for 1:20")
+        refuse(column, column.str.contains(r"[:/]| in "), f"is a ratio; {SLOPE_HINT}")
     given = numbers(column).astype(float)
     if unit is None and quantity.customary and not given.between(quantity.low, quantity.high).any():
         unit = quantity.customary
@@ -105,7 +105,7 @@ def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Serie
         raise DataError(f"column {column.name}: cannot convert {unit} to {quantity.name}; give its unit with --col")
     remedy = f"correct it, or give its unit with --col '{quantity.name}={split_header(column.name)[0]}[UNIT]'"
     if quantity.name == "slope":
-        remedy = "a slope is a tangent, 0.05 for 1:20; " + remedy
+        remedy = f"{SLOPE_HINT}; {remedy}"
     impossible = (values < quantity.low) | (values > quantity.high)
     refuse(given, impossible, f"cannot be {quantity.name} ({quantity.low:g} to {quantity.high:g}); {remedy}")
     return values

@@ -15,6 +15,7 @@ import click
 
 from surfpipe import progress
 from surfpipe.errors import DataError
+from surfpipe.quantities import parse_value
 from surfpipe.units import parse_duration
 from surfpipe_tools.shell.run import FORMATS, PICTURES
 
@@ -82,6 +83,11 @@ def some_of(choices: Sequence[str]) -> Parsed:
     return Parsed("a,b,...", parse)
 
 
+def value_of(name: str) -> Parsed:
+    """A known quantity, in SI or with its unit."""
+    return Parsed("value", lambda text: parse_value(text, name))
+
+
 TIME = Parsed("time", _time)
 POSITIVE = Parsed("number", _positive)
 SHARE = Parsed("share", _share)
@@ -146,19 +152,28 @@ def _progress_bar(items: Iterable[Any], total: int | None, unit: str) -> Iterabl
     return tqdm(items, total=total, unit=unit, leave=False, delay=0.5)
 
 
-def _output(extensions: Iterable[str], help: str) -> Decorator:
+def _check_extension(ctx: click.Context, extensions: Sequence[str]) -> None:
     known = {*FORMATS, "xlsx", "xls", "json", "tsv", "txt", "gz", "nc", "mat", "mp4", "jpg", *PICTURES}
+    if ctx.obj and Path(ctx.obj.shared.get("output") or "").suffix.lower()[1:] in known - set(extensions):
+        raise click.BadParameter(f"this verb writes {', '.join(extensions)}.", param_hint="-o")
 
+
+def _set_format(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+    _keep(ctx, param, value)
+    if value is None:
+        _check_extension(ctx, FORMATS)
+
+
+def _output(help: str, extensions: Sequence[str] = ()) -> Decorator:
     def check(ctx: click.Context, param: click.Parameter, path: str | None) -> None:
         if path and not Path(path).parent.is_dir():
             raise click.BadParameter(f"there is no folder {Path(path).parent}.")
-        is_misleading = Path(path or "").suffix.lower()[1:] in known - set(extensions)
-        if is_misleading and not (ctx.obj and ctx.obj.shared.get("to")):
-            raise click.BadParameter(f"this verb writes {', '.join(extensions)}.")
         _keep(ctx, param, None if path == "-" else path)
+        if extensions:
+            _check_extension(ctx, extensions)
 
     path = click.Path(dir_okay=False, allow_dash=True, readable=False)
-    # Eager, so that it is known when inputs are checked against it.
+    # Eager, so that it is known when inputs and --to are checked against it.
     return _shared("-o", "--output", type=path, metavar="PATH", is_eager=True, callback=check, help=help)
 
 
@@ -196,17 +211,17 @@ metocean = together(
     _shared("--origin", metavar="TIME", help="The clock time of a record's zero."),
 )
 table_output = together(
-    _output(FORMATS, "Write here instead of stdout. The extension chooses the format."),
+    _output("Write here instead of stdout. The extension chooses the format."),
     _shared(
         "--to",
         type=click.Choice(FORMATS),
-        is_eager=True,
+        callback=_set_format,
         help="The output's format; text is aligned and rounded, for reading.  [default: parquet]",
     ),
 )
-picture_output = _output(PICTURES, "Write the picture here instead of stdout: .png, .svg or .pdf.")
-json_output = _output(["json"], "Write the JSON here instead of stdout.")
-npz_output = _output(["npz"], "Write the NPZ here instead of stdout.")
+picture_output = _output("Write the picture here instead of stdout: .png, .svg or .pdf.", PICTURES)
+json_output = _output("Write the JSON here instead of stdout.", ["json"])
+npz_output = _output("Write the NPZ here instead of stdout.", ["npz"])
 batch = together(
     _shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),
     _shared("--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."),
