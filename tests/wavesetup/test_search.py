@@ -20,6 +20,12 @@ def test_planted_formula_is_recovered(name, noise):
     assert recover(name, noise)[1] < max(noise / 4, 1e-4)
 
 
+def test_law_that_is_negative_only_in_impossible_seas_is_recovered_unbent():
+    formula, error = recover("closure_depth_m", 0)
+    assert error < 1e-4
+    assert "sqrt" not in formula
+
+
 def test_demo_law_is_chosen_and_the_printed_formula_is_the_model():
     table = beaches(1)
     front = fit_front(table, QUICK)

@@ -25,6 +25,8 @@ def to_sympy(formula: Sum, names: Sequence[str], typical: Array, scale: float, d
         for function, argument, exponent, is_fitted in term.factors:
             inner = [split(each) for each in argument]
             lead = 1 if function else inner[0][0]
+            if not function and exponent == 1:  # 2 (1 − x) reads better than −2 (x − 1).
+                lead = next((each for each, _ in inner if each * constant > 0), lead)
             constant *= np.float64(abs(lead)) ** exponent * np.sign(lead) ** (exponent == 1)
             base = join(inner, 1 / (lead if exponent == 1 else abs(lead)))
             power = number(exponent) if is_fitted else sympy.Rational(exponent).limit_denominator(ONE**2)

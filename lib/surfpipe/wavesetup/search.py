@@ -21,6 +21,7 @@ from surfpipe.wavesetup.variables import DERIVED_DIMENSIONS, DIMENSIONLESS, Vari
 MAX_INPUTS = 12
 _SEARCH_ROWS = 400
 _ISLANDS = 4
+_STEEPEST_SEA = 1 / 7
 _MARGIN = 1.5
 """Formulas must hold from an input's least value over this to its greatest times this."""
 
@@ -35,14 +36,14 @@ class Problem:
     rows: Rows
     probes: Rows
     """Points over and beyond the data's range."""
-    least: float
-    """The lowest value that a formula may take there."""
+    least: Array
+    """The lowest value that a formula may take at each."""
 
     def is_sound(self, formula: Sum) -> bool:
         if not is_readable(formula):
             return False
         values = self.probes.predict(formula)
-        return bool(values.min() >= self.least and values.max() < np.inf)
+        return bool((values >= self.least).all() and values.max() < np.inf)
 
 
 def pose(inputs: Sequence[Variable], target: Variable, use_dimensions: bool) -> Problem:
@@ -59,7 +60,7 @@ def pose(inputs: Sequence[Variable], target: Variable, use_dimensions: bool) -> 
     variables = table[names].to_numpy().T
     typical = np.array([_typical(values) for values in variables])
     scale = float(np.sqrt(np.mean(target.values**2))) or 1.0
-    probes = np.hstack([with_derived(_probes(given))[names].to_numpy().T, variables[:, :_SEARCH_ROWS]])
+    probes = pd.concat([with_derived(_probes(given)), table[:_SEARCH_ROWS]])
     return Problem(
         names,
         [dimensions[name] if use_dimensions else DIMENSIONLESS for name in names],
@@ -67,9 +68,8 @@ def pose(inputs: Sequence[Variable], target: Variable, use_dimensions: bool) -> 
         typical,
         scale,
         Rows(variables / typical[:, None], target.values.to_numpy() / scale, np.ones(len(given))),
-        Rows(probes / typical[:, None], np.empty(0), np.empty(0)),
-        # A few readings just below zero are noise on a quantity that is not.
-        0 if target.values.quantile(0.05) >= -0.1 * scale else -1e300,
+        Rows(probes[names].to_numpy().T / typical[:, None], np.empty(0), np.empty(0)),
+        np.where(_must_be_positive(probes, target), 0, -1e300),
     )
 
 
@@ -83,6 +83,15 @@ def _probes(given: pd.DataFrame) -> pd.DataFrame:
     low, high = np.minimum(low / _MARGIN, low * _MARGIN), np.maximum(high / _MARGIN, high * _MARGIN)
     place = np.random.default_rng(0).uniform(-1, 2, (200, len(low))).clip(0, 1)
     return pd.DataFrame(low + place * (high - low), columns=given.columns)
+
+
+def _must_be_positive(probes: pd.DataFrame, target: Variable) -> Array:
+    """Everywhere for setup. Other laws, such as the depth of closure, turn negative in seas that cannot exist."""
+    # A few readings just below zero are noise on a quantity that is not.
+    is_positive = np.full(len(probes), target.values.quantile(0.05) >= -0.1 * np.sqrt(np.mean(target.values**2)))
+    if target.name == "setup_m" or not {"hs_m", "l0_m"} <= set(probes):
+        return is_positive
+    return is_positive & (probes["hs_m"] <= _STEEPEST_SEA * probes["l0_m"]).to_numpy()
 
 
 def search(problem: Problem, functions: Sequence[str], trials: int, seed: int, jobs: int) -> list[Candidate]:
