@@ -112,7 +112,7 @@ def unit_of(header: str) -> str | None:
 
 def parse_value(text: str, name: str) -> float:
     """The SI value of the quantity `name` in text such as `2`, `6ft` or `0.4 mm`."""
-    quantity = next(quantity for quantity in _TABLE if quantity.name == name)
+    quantity = QUANTITIES[name]
     remedy = SLOPE_HINT if name == "slope" else f"give a number in {quantity.unit}, or with its unit right after it"
     parts = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d].*)?", text)
     factor = conversion(parts[2] or quantity.unit, quantity.unit) if parts else None

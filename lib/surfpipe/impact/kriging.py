@@ -90,9 +90,8 @@ def _tune(inputs: Array, values: Array, groups: Array) -> tuple[Array, float]:
         by_slope = (inputs * (slack @ inputs)).sum(axis=0)
         gradient = np.r_[shaped.sum() / parameters[0], slack[same].sum(), slack.trace(), by_relevance, by_slope]
         away = (log_parameters - expected) / 3
-        return values @ weights / 2 + np.log(
-            factor.diagonal()
-        ).sum() + away @ away / 2, gradient * parameters + away / 3
+        misfit = values @ weights / 2 + np.log(factor.diagonal()).sum()
+        return misfit + away @ away / 2, gradient * parameters + away / 3
 
     bounds = [(-14, 5)] * len(expected)
     best = optimize.minimize(cost, expected, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5})

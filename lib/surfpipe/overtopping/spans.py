@@ -55,6 +55,3 @@ class Spans:
         """For each interval, the index of the first span that it overlaps, or -1."""
         index = np.searchsorted(self.ends, starts, "right")
         return np.where(np.r_[self.starts, np.iinfo(np.int64).max][index] < ends, index, -1)
-
-
-NEVER = Spans(np.empty(0, np.int64), np.empty(0, np.int64))

@@ -80,29 +80,38 @@ class Features:
         return self.motion.period or self.response_period
 
     def table(self, grid: Grid, **extra: Any) -> pd.DataFrame:
-        labels = {
-            "source": self.motion.record.source,
-            "window": np.arange(len(self.k)),
-            "start_s": self.starts,
-            "period_s": self.period,
+        labels = _labels(self.motion, self.starts, self.period, grid).assign(**extra)
+        return pd.concat([labels, pd.DataFrame(self.k, columns=grid.names)], axis=1)
+
+
+def _labels(motion: Motion, starts: Array, period: float, grid: Grid) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "source": motion.record.source,
+            "window": np.arange(len(starts)),
+            "start_s": starts,
+            "period_s": period,
             "f_max_hz": grid.frequencies[0],
             "f_min_hz": grid.frequencies[-1],
         }
-        return pd.concat([pd.DataFrame(labels | extra), pd.DataFrame(self.k, columns=grid.names)], axis=1)
+    )
 
 
 def extract(motion: Motion, grid: Grid, overlap: float = 0, jobs: int = 1) -> Features:
     """The features of each window of a record. Windows share the fraction `overlap` with the next."""
     record = motion.record
     with about(record.source):
-        starts, k = feature_vectors(record, grid, overlap, jobs)
-        period, (high, low) = central_period(record), grid.scales[[0, -1]]
-        if not low <= 1 / period <= high:
-            raise DataError(
-                f"the response peaks at {1 / period:.3g} Hz, outside the band of {low:.3g} to {high:.3g} Hz; "
-                "lengthen --window or set --band"
-            )
-    return Features(motion, starts, k, period)
+        return Features(motion, *feature_vectors(record, grid, overlap, jobs), _response_period(record, grid))
+
+
+def _response_period(record: Record, grid: Grid) -> float:
+    period, (high, low) = central_period(record), grid.scales[[0, -1]]
+    if not low <= 1 / period <= high:
+        raise DataError(
+            f"the response peaks at {1 / period:.3g} Hz, outside the band of {low:.3g} to {high:.3g} Hz; "
+            "lengthen --window or set --band"
+        )
+    return period
 
 
 def feature_vectors(record: Record, grid: Grid, overlap: float = 0, jobs: int = 1) -> tuple[Array, Array]:
@@ -195,8 +204,9 @@ def scalogram_set(motions: Sequence[Motion], grid: Grid, overlap: float = 0, job
     """`scalograms`, and for each its window's labels."""
     tables, pictures = [], [np.empty((0, *[grid.pool or grid.size] * 2), np.uint8)]
     for motion in motions:
-        tables.append(
-            extract(motion, grid, overlap, jobs).table(grid).drop(columns=grid.names).assign(window_s=grid.window)
-        )
-        pictures.append(scalograms(motion.record, grid, overlap, jobs)[1])
+        with about(motion.record.source):
+            starts, grey = scalograms(motion.record, grid, overlap, jobs)
+            response_period = _response_period(motion.record, grid)
+        tables.append(_labels(motion, starts, motion.period or response_period, grid).assign(window_s=grid.window))
+        pictures.append(grey)
     return {"scalograms": np.concatenate(pictures), **to_arrays(FEATURES.frame(stack(tables) if tables else ()))[0]}

@@ -38,11 +38,8 @@ def _predictions(frame: pd.DataFrame, formula: Formula) -> pd.DataFrame:
         )
         added["beach_class"] = pd.Series(kinds, frame.index, "str").where(pd.notna(xi))
     # A formula that ignores the slope is still untested on slopes that its data lack.
-    labels = {label.partition("[")[0]: label for label in formula.labels}
     checked = [name for name in formula.ranges if columns.find(frame, name)]
-    inside = [
-        _is_within(read_variable(frame, labels.get(name, name)).values, *formula.ranges[name]) for name in checked
-    ]
+    inside = [_is_within(formula.read(frame, name), *formula.ranges[name]) for name in checked]
     is_known = bool(set(formula.ranges) & set(inputs))
     added["in_range"] = pd.Series(np.all(inside, axis=0), frame.index, "boolean").where(is_known & ~np.isnan(predicted))
     return added

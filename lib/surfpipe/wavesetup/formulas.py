@@ -37,21 +37,23 @@ class Formula:
     name: str
     expression: Expression
     target: str = "setup_m"
-    labels: Sequence[str] = ()
-    """How its inputs were found in training, with their units."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """For each input's name, how it was found in training, with its unit."""
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     errors: tuple[float, float, float] | None = None
     """The power of the prediction that errors grow as, and their ERROR_QUANTILES over that."""
 
+    def read(self, frame: pd.DataFrame, name: str) -> pd.Series:
+        return read_variable(frame, self.labels.get(name, name)).values
+
     def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         """What the formula needs of `frame`, in SI and under the standard names."""
-        labels = {label.partition("[")[0]: label for label in self.labels}
         needed: list[str] = []
         for name in map(_standard_name, self.expression.variables):
-            is_derived = name in DERIVED and name not in labels
+            is_derived = name in DERIVED and name not in self.labels
             has_parts = is_derived and all(columns.find(frame, part) for part in DERIVED[name])
             needed += DERIVED[name] if is_derived and (has_parts or not columns.find(frame, name)) else [name]
-        variables = {name: read_variable(frame, labels.get(name, name)).values for name in dict.fromkeys(needed)}
+        variables = {name: self.read(frame, name) for name in dict.fromkeys(needed)}
         return pd.DataFrame(variables, frame.index)
 
     def evaluate(self, inputs: pd.DataFrame) -> Array:
@@ -100,8 +102,7 @@ def chosen_formula(front: pd.DataFrame) -> Formula:
     if len(rows) != 1:
         raise DataError(f"column chosen: {len(rows)} formulas are chosen; mark exactly one")
     row = rows.iloc[0]
-    labels = row["inputs"].split(",")
-    names = [label.partition("[")[0] for label in labels]
-    ranges = {name: (row[f"{name}_low"], row[f"{name}_high"]) for name in names if f"{name}_low" in row}
+    labels = {label.partition("[")[0]: label for label in row["inputs"].split(",")}
+    ranges = {name: (row[f"{name}_low"], row[f"{name}_high"]) for name in labels if f"{name}_low" in row}
     errors = (row["error_power"], row["error_low"], row["error_high"]) if "error_low" in row else None
     return Formula(str(row["formula"]), Expression(str(row["formula"])), row["target"], labels, ranges, errors)

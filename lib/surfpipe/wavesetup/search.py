@@ -69,7 +69,7 @@ def pose(inputs: Sequence[Variable], target: Variable, use_dimensions: bool) -> 
         scale,
         Rows(variables / typical[:, None], target.values.to_numpy() / scale, np.ones(len(given))),
         Rows(probes[names].to_numpy().T / typical[:, None], np.empty(0), np.empty(0)),
-        np.where(_must_be_positive(probes, target), 0, -1e300),
+        np.where(_must_be_positive(probes, target, scale), 0, -1e300),
     )
 
 
@@ -85,10 +85,10 @@ def _probes(given: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(low + place * (high - low), columns=given.columns)
 
 
-def _must_be_positive(probes: pd.DataFrame, target: Variable) -> Array:
+def _must_be_positive(probes: pd.DataFrame, target: Variable, scale: float) -> Array:
     """Everywhere for setup. Other laws, such as the depth of closure, turn negative in seas that cannot exist."""
     # A few readings just below zero are noise on a quantity that is not.
-    is_positive = np.full(len(probes), target.values.quantile(0.05) >= -0.1 * np.sqrt(np.mean(target.values**2)))
+    is_positive = np.full(len(probes), target.values.quantile(0.05) >= -0.1 * scale)
     if target.name == "setup_m" or not {"hs_m", "l0_m"} <= set(probes):
         return is_positive
     return is_positive & (probes["hs_m"] <= _STEEPEST_SEA * probes["l0_m"]).to_numpy()
