@@ -19,7 +19,7 @@ test: $(READY)
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses auto
 
 bench: $(READY)
 	"$(BIN)/pip" install --quiet --editable ".[bench]"

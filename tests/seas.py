@@ -1,33 +1,60 @@
 """Scoring a scan of a rendered sea against its truth."""
 
-import numpy as np
+from functools import partial
 
-from surfpipe.foam.scan import Settings, scan
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from surfpipe.foam.events import Tracking, track
+from surfpipe.foam.scan import Settings, from_above, scan
+from surfpipe.foam.synthetic import PIXEL_SIZE
 from surfpipe.io.video import Frame
 
+IN_METRES = partial(from_above, pixel_size=PIXEL_SIZE)
 
-def scan_sea(sea, **settings):
-    frames = (
-        Frame(number, time, grey) for number, (time, grey) in enumerate(zip(sea.times, sea.frames(), strict=True))
-    )
+
+def scan_sea(sea, every=1, pictures=None, **settings):
+    pictures = list(sea.frames()) if pictures is None else pictures
+    frames = map(Frame, range(len(pictures)), sea.times[::every], pictures[::every])
     return scan(frames, "sea", Settings(**settings))
 
 
-def covers(patches, x, y):
-    """Whether each patch's ellipse holds the point."""
-    angle, dx, dy = np.radians(patches["angle_deg"]), x - patches["x_px"], y - patches["y_px"]
-    along, across = dx * np.cos(angle) + dy * np.sin(angle), dy * np.cos(angle) - dx * np.sin(angle)
-    return np.hypot(along / patches["major_px"], across / patches["minor_px"]) <= 0.5
+def matches(sea, events):
+    """Pairs of a whitecap and the event that began on its path and overlaps it in time."""
+    caps, events = sea.truth(), events.dropna(subset="event")
+    cap, event = ({name: table[name].to_numpy() for name in table} for table in (caps, events))
+    age = (event["start_s"][:, None] - cap["start_s"]).clip(0, cap["duration_s"])
+    apart = np.hypot(*(event[f"{x}_px"][:, None] - cap[f"{x}_px"] - cap[f"{u}_px_s"] * age for x, u in ("xu", "yv")))
+    shared = np.minimum.outer(*(t["start_s"] + t["duration_s"] for t in (event, cap)))
+    shared -= np.maximum.outer(event["start_s"], cap["start_s"])
+    cost = np.where((shared > 0) & (apart < cap["major_px"] / 2 + 3), apart - 10 * shared, 1e6)
+    found, true = linear_sum_assignment(cost)
+    is_pair = cost[found, true] < 1e6
+    return caps.iloc[true[is_pair]].reset_index(), events.iloc[found[is_pair]].reset_index()
 
 
-def precision_and_recall(sea):
-    """Of active patches, against every whitecap in every frame."""
-    active = scan_sea(sea).query("active")
-    is_right, found = np.zeros(len(active), bool), []
-    for cap in sea.truth().itertuples():
-        for frame in np.flatnonzero((cap.start_s <= sea.times) & (sea.times < cap.start_s + cap.duration_s)):
-            age = sea.times[frame] - cap.start_s
-            hits = (active["frame"] == frame) & covers(active, cap.x_px + cap.u_px_s * age, cap.y_px + cap.v_px_s * age)
-            is_right |= hits.to_numpy(bool)
-            found.append(hits.any())
-    return is_right.mean(), np.mean(found)
+def event_scores(sea, patches, **tracking):
+    events = track(patches, Tracking(**tracking))[0]
+    caps, found = matches(sea, events)
+    truth = sea.truth()["length_time_px_s"].sum() * PIXEL_SIZE
+    return {
+        "events": events["event"].count(),
+        "precision": len(found) / max(events["event"].count(), 1),
+        "recall": len(found) / sea.whitecaps,
+        "speed_error": (found["speed_m_s"] / PIXEL_SIZE / caps["speed_px_s"] - 1).abs().median(),
+        "duration_error": (found["duration_s"] / caps["duration_s"] - 1).abs().median(),
+        "lambda_error": events["length_time_m_s"].sum() / truth - 1,
+    }
+
+
+def khachiyan(points, tolerance):
+    """The centre and the semi-axes of the smallest enclosing ellipse, as textbooks give the algorithm."""
+    lifted, weights = np.c_[points, np.ones(len(points))], np.full(len(points), 1 / len(points))
+    while True:
+        distances = np.einsum("ij,jk,ik->i", lifted, np.linalg.pinv((lifted.T * weights) @ lifted), lifted)
+        step = (distances.max() - 3) / (3 * (distances.max() - 1))
+        if step < tolerance:
+            spread = np.cov(points.T, aweights=weights, bias=True)
+            return weights @ points, np.sqrt(2 * np.linalg.eigvalsh(spread).clip(0))
+        weights *= 1 - step
+        weights[distances.argmax()] += step

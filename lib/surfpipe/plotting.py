@@ -1,6 +1,7 @@
 """The one style of every plot."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from contextlib import ContextDecorator
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # A $ in a user's text is a dollar sign.
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.limits": (-3, 6),
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": "medium",
@@ -26,7 +28,18 @@ _STYLE: Any = {
     "lines.markersize": 4,
     "savefig.dpi": 130,
 }
-_UNITS = {"_per_s": "1/s", "_m_s": "m/s", "_m2": "m²", "_m": "m", "_s": "s", "_hz": "Hz", "_pa": "Pa", "_pct": "%"}
+_UNITS = {
+    "_per_s": "1/s",
+    "_m_s": "m/s",
+    "_m2": "m²",
+    "_m": "m",
+    "_s": "s",
+    "_hz": "Hz",
+    "_pa": "Pa",
+    "_pct": "%",
+    "_px": "px",
+    "_deg": "°",
+}
 
 
 def styled() -> ContextDecorator:
@@ -53,11 +66,36 @@ def axis_label(name: str) -> str:
 
 def log_axis(axis: Any) -> None:
     """Make `axes.xaxis` or `axes.yaxis` logarithmic, with ticks as plain numbers."""
-    from matplotlib.ticker import FuncFormatter, NullFormatter
+    from matplotlib.ticker import FuncFormatter
 
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
+    low, high = sorted(axis.get_view_interval())
+    is_short = bool(high < 30 * low)  # Then powers of ten are too few to read by.
+    axis.set_minor_formatter(FuncFormatter(lambda value, _: f"{value:g}" * (is_short and f"{value:e}"[0] in "235")))
+
+
+def loss_curves(ax: Any, curves: Sequence[Any]) -> None:
+    """Training and validation loss by epoch, the two columns of each array. A dot marks the weights that were kept."""
+    for number, curve in enumerate(curves):
+        for column, label in enumerate(("training", "validation")):
+            ax.plot(range(1, len(curve) + 1), curve[:, column], f"C{column}", label=None if number else label)
+        ax.plot(curve[:, 1].argmin() + 1, curve[:, 1].min(), "ko", label=None if number else "kept")
+    ax.set(xlabel="epoch", ylabel="loss")
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    log_axis(ax.yaxis)
+    ax.legend()
+
+
+def confusion_matrix(ax: Any, counts: Mapping[str, Any], classes: tuple[str, str]) -> None:
+    """From tp, fp, fn and tn, shaded by the share of each true class."""
+    cells = [[int(counts[name]) for name in row] for row in (("tn", "fp"), ("fn", "tp"))]
+    shares = [[cell / max(sum(row), 1) for cell in row] for row in cells]
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for y, x in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        ax.text(x, y, f"{cells[y][x]:,}", ha="center", va="center", color="white" if shares[y][x] > 0.6 else "black")
+    ax.set(xticks=[0, 1], yticks=[0, 1], xticklabels=classes, yticklabels=classes, xlabel="predicted", ylabel="true")
+    ax.grid(False)
 
 
 @styled()

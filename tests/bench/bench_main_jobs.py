@@ -1,10 +1,8 @@
 import numpy as np
 import pandas as pd
-from seas import covers, precision_and_recall
 from standins import DATA
 from timing import process
 
-from surfpipe.foam.synthetic import Sea
 from surfpipe.impact.synthetic import Look, campaign
 from surfpipe.impact.training import Settings, train
 from surfpipe.learn.metrics import r2
@@ -18,22 +16,6 @@ def start_up(folder):
         "setup-gp predict --hs 2 --tp 10 --slope 0.08",
     ):
         yield f"{line}: {process(line, folder)[0]:.2f} s"
-
-
-def foam(folder):
-    """the default scan"""
-    wall, _, memory = process(f"foam-detect {DATA}/foam/one-mile/surf.mp4 -o rows.parquet", folder, 2)
-    yield f"one-mile: {wall:.1f} s, {360 / wall:.0f} times real time, {memory:.0f} MB"
-    active, points = (
-        pd.read_parquet(folder / "rows.parquet").query("active"),
-        pd.read_csv(DATA / "foam/one-mile/points.csv"),
-    )
-    marked = pd.Series([covers(active[active["frame"] == p.frame], p.x_px, p.y_px).any() for p in points.itertuples()])
-    for label, found in marked.groupby(points["active"]):
-        yield f"of {len(found)} points model-labelled {label}, {found.sum()} are marked active"
-    for fps in (5, 10, 30):
-        precision, recall = precision_and_recall(Sea(100 + fps, fps=fps))
-        yield f"synthetic, {fps} Hz: precision {precision:.2f} and recall {recall:.2f}, by patch"
 
 
 def impact(folder):
@@ -68,4 +50,4 @@ def overtopping(folder):
     yield f"otop-label on 13 million seconds: {wall:.1f} s, {memory:.0f} MB"
 
 
-BENCHMARKS = [start_up, foam, impact, overtopping]
+BENCHMARKS = [start_up, impact, overtopping]

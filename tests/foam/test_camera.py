@@ -7,6 +7,10 @@ from scipy.spatial.transform import Rotation
 
 from surfpipe.errors import DataError
 from surfpipe.foam.camera import Camera, calibrate, on_the_sea
+from surfpipe.foam.camera_files import read_camera
+from surfpipe.foam.events import Tracking, track
+from surfpipe.foam.region import view_mask
+from surfpipe.foam.schema import ELLIPSE
 
 LENS = np.array([[900.0, 0, 640], [0, 900, 360], [0, 0, 1]]), np.array([-0.1, 0.02, 0, 0, 0])
 PLACE = np.array([457_000.0, 6_422_000, 20])
@@ -50,3 +54,24 @@ def test_real_cameras(sh, data):
     assert one_mile["position_m"] == pytest.approx([-81.1, 32.8, 16.7], abs=0.1)
     rows = sh.table(f"foam-detect {folder}/one-mile/surf.mp4 --end 30 --camera c.json --water-level -3")
     assert 10 < rows.query("active and area_px > 1000")["major_m"].median() < 100
+    events = track(rows, Tracking())[0]
+    assert 1.5 < np.average(events["speed_m_s"], weights=events["length_time_m_s"]) < 5  # √(g h) in 0.2 to 2.5 m
+
+
+def test_cirn_pose_is_read_and_found_again(sh, data):
+    folder = data / "foam/cirn"
+    theirs = read_camera(folder / "uasDemo_IOEOInitial.mat")
+    points = f"{folder}/uasDemoFlight_NCSP_GCPS.txt {folder}/uasDemo_gcpUVdInitial.mat --names n,x,y,z"
+    ours = json.loads(sh.ok(f"foam-detect calibrate {points} --intrinsics {folder}/uasDemo_IO.mat"))
+    assert ours["position_m"] == pytest.approx(theirs.position_m, abs=0.02)
+    np.testing.assert_allclose(ours["rotation"], theirs.rotation, atol=1e-4)
+
+
+def test_stereo_grid_gives_what_its_camera_does(tmp_path):
+    camera = CAMERA.sized(320, 180)
+    places = camera.to_sea(np.dstack(np.meshgrid(np.arange(320.0), np.arange(180.0))), 0)
+    np.savez(tmp_path / "grid.npz", X=places[..., 0], Y=places[..., 1])
+    patch = pd.DataFrame([[100.3, 120.6, 20, 6, 30, 90]], columns=[*ELLIPSE, "area_px"])
+    view = view_mask(np.array([[9, 80], [300, 80], [150, 170]]), (180, 320))
+    gridded, exact = (on_the_sea(patch, view, kind, 0) for kind in (read_camera(tmp_path / "grid.npz"), camera))
+    np.testing.assert_allclose(gridded, exact, rtol=1e-3)

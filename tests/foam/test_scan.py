@@ -5,15 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, optimize
-from seas import precision_and_recall, scan_sea
+from scipy.spatial import ConvexHull
+from seas import khachiyan, scan_sea
 from sklearn.cluster import DBSCAN
 
 from surfpipe.foam.clusters import find_clusters
-from surfpipe.foam.ellipses import enclosing_ellipses
+from surfpipe.foam.ellipses import covers, cut_to_fit, enclosing_ellipses
 from surfpipe.foam.region import read_region
 from surfpipe.foam.scan import Settings, from_above, scan
 from surfpipe.foam.synthetic import Sea
-from surfpipe.io.video import Frame
+from surfpipe.io.video import Frame, read_picture
 
 
 def random_mask(seed):
@@ -28,7 +29,10 @@ def pixels(runs):
 
 @given(st.integers(0, 10**6), st.sampled_from([(5, 10), (2.5, 6), (1, 1)]))
 def test_clusters_equal_scikit_learns(seed, settings):
-    mask = random_mask(seed)
+    check_clusters(random_mask(seed), settings)
+
+
+def check_clusters(mask, settings):
     points = np.argwhere(mask)[:, ::-1]
     reference = DBSCAN(settings[0], min_samples=settings[1]).fit(points)
     core = reference.core_sample_indices_
@@ -57,10 +61,33 @@ def test_ellipses_match_a_general_solver(seed):
         assert np.hypot(along.real / major, along.imag / minor).max() <= 0.5001
 
 
-@pytest.mark.parametrize("fps", [5, 30])
-def test_whitecaps_are_active_and_nothing_else_is(fps):
-    precision, recall = precision_and_recall(Sea(seed=7, duration=12, fps=fps, whitecaps=8))
-    assert min(precision, recall) >= 0.95
+def test_real_mask_matches_both_references(data):
+    mask = (read_picture(data / "foam/boomerang/frames/16139467-20.jpg")[400:600, 600:1500] > 200).astype(np.uint8)
+    check_clusters(mask, (5, 10))
+    runs, bounds = find_clusters(mask, 5, 10)
+    for cluster, ellipse in zip(np.split(runs, bounds[1:-1]), enclosing_ellipses(runs, bounds), strict=True):
+        points = pixels(cluster)
+        if np.ptp(points, axis=0).min() > 2:
+            centre, radii = khachiyan(points[ConvexHull(points).vertices], 2e-4)
+            assert ellipse[:4] == pytest.approx([*centre, *2 * radii[::-1]], rel=0.02, abs=0.3)
+
+
+def test_bent_cluster_is_cut_and_a_straight_one_is_not():
+    y, x = np.mgrid[:200, :300]
+    arc, bar = (np.abs(np.hypot(x - 150, y) - 120) < 5), (np.abs(y - 170) < 12)
+    runs, bounds = find_clusters((arc | bar).astype(np.uint8), 5, 10)
+    runs, bounds, ellipses = cut_to_fit(runs, bounds, np.ones(2, bool))
+    assert len(pixels(runs)) == (arc | bar).sum()
+    assert (covers(ellipses, 150, 170).sum(), covers(ellipses, 150, 120).any()) == (1, True)
+    assert not covers(ellipses, 150, 60).any()
+
+
+def test_glint_is_not_foam():
+    rng = np.random.default_rng(0)
+    sparks = ndimage.maximum_filter(rng.random((40, 80, 80)) < 0.001, (1, 5, 5))
+    pictures = (rng.normal(60, 3, sparks.shape) + 180 * sparks).astype(np.uint8)
+    rows = scan([Frame(n, n / 10, picture) for n, picture in enumerate(pictures)], "glint", Settings())
+    assert rows.query("frame < 38")["active"].sum() <= 0.02 * sparks.sum() / 25
 
 
 def test_roller_keeps_its_own_size_beside_its_trail():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfpipe.arrays import Array
-from surfpipe.foam.clusters import FIRST, LAST, ROW
+from surfpipe.foam.clusters import FIRST, KIND, LAST, ROW
 from surfpipe.jit import kernel
 
 OLD, FRESH = 1, 2
@@ -20,10 +20,12 @@ _BACKGROUND_RISE, _BACKGROUND_FALL = 0.6, 1.8
 """Grey levels a second. Their ratio makes the background a pixel's lower quartile, which foam seldom reaches."""
 _FRESH_SHARE = 0.35
 """How much of its height above the background a fresh pixel has gained lately."""
-_FADED_PARTS = 4
+_FADED_PARTS = 6
 """A pixel that is below its peak by one such part of its height has become the roller's trail."""
+_KEPT_PARTS = 6
+"""Fresh foam keeps at least one such part of its gain for a moment. Glint on old foam keeps none."""
 _SAMPLED_PIXELS = 4000
-_BESIDE = 6
+_BESIDE, _SATURATED = 6, 235
 
 
 class Thresholds(NamedTuple):
@@ -47,6 +49,8 @@ class Looks(NamedTuple):
     """Its mean level over that of the last second."""
     brightening: Array
     """The share of its brightness that it is gaining now [1/s]."""
+    lead: Array
+    """The share by which it outshines the old foam around it."""
 
 
 def _sample(picture: Array) -> Array:
@@ -96,20 +100,23 @@ class Brightness:
         self._light += (sample - self._light) * -np.expm1(-step / _LIGHT_S)
         return round(_UNIT * float(np.clip(gain, 0.25, 4)))
 
-    def classify(self, picture: Array, step: float) -> Array:
-        """0, `OLD` or `FRESH` for each pixel of a frame that comes `step` seconds after the last."""
+    def classify(self, picture: Array, later: Array, step: float) -> Array:
+        """0, `OLD` or `FRESH` for each pixel of a frame that comes `step` seconds after the last.
+
+        Foam lingers, so what has gone in the `later` picture was glint.
+        """
         self._gain = self._light_gain(picture, step)
         share = round(-4096 * np.expm1(-step / _RECENT_S))
         rise, fall = (max(round(_UNIT * rate * min(step, 5)), 1) for rate in (_BACKGROUND_RISE, _BACKGROUND_FALL))
         steps = tuple(round(_UNIT * threshold) for threshold in self.thresholds)
         memories = self._background.reshape(-1), self._recent.reshape(-1), self._peak.reshape(-1)
-        flat = picture.reshape(-1), self._view.reshape(-1), self._kinds.reshape(-1)
+        flat = picture.reshape(-1), later.reshape(-1), self._view.reshape(-1), self._kinds.reshape(-1)
         _classify(*flat, *memories, self._gain, steps, (rise, fall), share)
         return self._kinds
 
     def measure(self, picture: Array, step: float, runs: Array, bounds: Array) -> Looks:
         """How each cluster looks. This ends the frame that `classify` began."""
-        area, height, rise, gained, contrast = _totals(
+        area, level, height, rise, gained, contrast = _totals(
             picture, self._gain, self._background, self._recent, self._instant, runs, bounds
         )
         share = -np.expm1(-step / _INSTANT_S)
@@ -118,12 +125,16 @@ class Brightness:
         unit = area * self.thresholds.foam * _UNIT
         # `classify` has already moved the recent level towards this frame.
         rise /= max(np.exp(-step / _RECENT_S), 0.1)
-        return Looks(area, contrast / unit, rise / unit, gained / np.maximum(height, 1) / lag)
+        height = np.maximum(height, 1)
+        lead = 1 - _foam_around(picture, self._gain, self._background, self._kinds, runs, bounds) * area / height
+        lead[level > _SATURATED * _UNIT * area] = 1  # The camera cannot show what is brighter.
+        return Looks(area, contrast / unit, rise / unit, gained / height / lag, lead)
 
 
 @kernel
 def _classify(
     picture: Array,
+    later: Array,
     view: Array,
     kinds: Array,
     background: Array,
@@ -147,7 +158,10 @@ def _classify(
         lost = i32(peak[pixel] - level)
         is_fresh &= i32(lost * i32(_FADED_PARTS)) < height
         peak[pixel] = max(level, i32(peak[pixel] - (i32(lost * i32(share)) >> 12)))
-        kinds[pixel] = (height > foam) * view[pixel] * (FRESH if is_fresh else OLD)
+        soon = i32(later[pixel] * i32(gain))
+        is_fresh &= i32(i32(soon - recent[pixel]) * i32(_KEPT_PARTS)) > gained
+        is_foam = (height > foam) & (i32(i32(soon - background[pixel]) * i32(2)) > foam)
+        kinds[pixel] = is_foam * view[pixel] * (FRESH if is_fresh else OLD)
         background[pixel] += min(max(height, fall), rise)
         recent[pixel] += i32(gained * i32(share)) >> 12
 
@@ -164,8 +178,8 @@ def _follow(picture: Array, gain: int, memory: Array, share: int) -> None:
 def _totals(
     picture: Array, gain: int, background: Array, recent: Array, instant: Array, runs: Array, bounds: Array
 ) -> Array:
-    """Each cluster's area, and its summed level over the three memories and over the background beside it."""
-    totals = np.zeros((5, len(bounds) - 1))
+    """Each cluster's area, and its summed level, alone, over the three memories and over the background beside it."""
+    totals = np.zeros((6, len(bounds) - 1))
     for cluster in range(len(bounds) - 1):
         for run in range(bounds[cluster], bounds[cluster + 1]):
             y, first, last = runs[run, ROW], runs[run, FIRST], runs[run, LAST]
@@ -177,6 +191,24 @@ def _totals(
                 background[y, max(first - _BESIDE, 0)], background[y, min(last + _BESIDE, picture.shape[1] - 1)]
             )
             area = last - first + 1
-            for row, total in enumerate((area, level - under, level - lately, level - just_now, level - area * beside)):
+            for row, total in enumerate(
+                (area, level, level - under, level - lately, level - just_now, level - area * beside)
+            ):
                 totals[row, cluster] += total
     return totals
+
+
+@kernel
+def _foam_around(picture: Array, gain: int, background: Array, kinds: Array, runs: Array, bounds: Array) -> Array:
+    """The mean height of the old foam just outside each fresh cluster, or 0."""
+    means = np.zeros(len(bounds) - 1)
+    for cluster in range(len(means)):
+        total, count = 0, 0
+        for run in runs[bounds[cluster] : bounds[cluster + 1] if runs[bounds[cluster], KIND] == FRESH else 0]:
+            for column in range(run[FIRST], run[LAST] + 1, 2):
+                for down, across in ((0, -1), (0, 1), (-1, 0), (1, 0)):
+                    y, x = run[ROW] + down * (_BESIDE - 1), column + across * (_BESIDE - 1)
+                    if 0 <= y < len(kinds) and 0 <= x < kinds.shape[1] and kinds[y, x] == OLD:
+                        total, count = total + min(picture[y, x] * gain, 255 * _UNIT) - background[y, x], count + 1
+        means[cluster] = total / max(count, 1)
+    return means

@@ -1,9 +1,6 @@
 """A fixed camera: where it stands, and which point of the sea each pixel shows."""
 
-import json
-import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import cv2
@@ -13,10 +10,8 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
-from surfpipe.io.source import open_source
-from surfpipe.io.text import decode
 
-MIN_GRAZING_DEG = 0.5
+MIN_GRAZING_DEG = 1.5
 """Nearer the horizon than this, a wave's own height hides where it is."""
 _AREA_SAMPLES = 250_000
 
@@ -61,39 +56,25 @@ class Camera:
         return (self.position_m[:2] + reach[:, None] * rays[:, :2]).reshape(pixels.shape)
 
 
-def read_camera(path: str | Path) -> Camera:
-    """The JSON that `calibrate` wrote."""
-    with open_source(path) as source:
-        try:
-            given = json.loads(decode(source.file.read(), None))
-            lens = _lens(given)
-            pose = np.reshape(given["rotation"], (3, 3)).astype(float), np.reshape(given["position_m"], 3).astype(float)
-            width, height = map(int, given["image_size"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise DataError("not a camera; make one with `foam-detect calibrate`") from error
-    return Camera((width, height), *lens, *pose)
+@dataclass(frozen=True)
+class Grid:
+    """x and y [m] of each pixel, from stereo video: (rows, columns, 2), NaN where unknown."""
 
+    places: Array
 
-def read_intrinsics(path: str | Path) -> tuple[Array, Array]:
-    """A camera matrix and distortion coefficients, from OpenCV's JSON or a report with the matrix and k1 … k3."""
-    with open_source(path) as source:
-        try:
-            text = decode(source.file.read(), None)
-            if text.lstrip().startswith("{"):
-                return _lens(json.loads(text))
-            rows = [line.split(",") for line in text.splitlines() if line.count(",") == 2]
-            named = dict(re.findall(r"(?m)^\s*([kp]\d)\s*[:=]\s*(\S+)", text))
-            coefficients = [named[name] for name in ("k1", "k2", "p1", "p2", "k3")]
-            return _lens({"camera_matrix": rows, "distortion_coefficients": coefficients})
-        except (KeyError, TypeError, ValueError) as error:
-            raise DataError("not intrinsics; give JSON with camera_matrix and distortion_coefficients") from error
+    def sized(self, width: int, height: int) -> Self:
+        if self.places.shape[:2] != (height, width):
+            raise DataError(f"the grid is {self.places.shape[1::-1]} pixels, and the frames are {(width, height)}")
+        return self
 
-
-def _lens(given: dict[str, Any]) -> tuple[Array, Array]:
-    distortion = np.array(given["distortion_coefficients"], float).ravel()
-    if len(distortion) not in (4, 5, 8, 12, 14):
-        raise ValueError(distortion)
-    return np.array(given["camera_matrix"], float).reshape(3, 3), distortion
+    def to_sea(self, pixels: Array, level: float) -> Array:
+        """Interpolated bilinearly. The grid has its own level."""
+        column, row = np.moveaxis(np.floor(pixels).astype(int).clip(0, np.subtract(self.places.shape[1::-1], 2)), -1, 0)
+        across, down = pixels[..., :1] - column[..., None], pixels[..., 1:] - row[..., None]
+        upper, lower = (
+            (1 - across) * self.places[r, column] + across * self.places[r, column + 1] for r in (row, row + 1)
+        )
+        return (1 - down) * upper + down * lower
 
 
 def calibrate(table: pd.DataFrame, lens: tuple[Array, Array], image_size: tuple[int, int]) -> tuple[Camera, float]:
@@ -114,7 +95,7 @@ def calibrate(table: pd.DataFrame, lens: tuple[Array, Array], image_size: tuple[
     return camera, float(np.sqrt(np.square(camera.to_pixels(world) - pixels).sum(axis=1).mean()))
 
 
-def on_the_sea(patches: pd.DataFrame, view: Array, camera: Camera, level: float) -> pd.DataFrame:
+def on_the_sea(patches: pd.DataFrame, view: Array, camera: Camera | Grid, level: float) -> pd.DataFrame:
     """`patches` with their places and sizes in metres, and the area of `view` that has any."""
     camera = camera.sized(view.shape[1], view.shape[0])
     centres = patches[["x_px", "y_px"]].fillna(0).to_numpy()
@@ -123,18 +104,22 @@ def on_the_sea(patches: pd.DataFrame, view: Array, camera: Camera, level: float)
     axes = np.column_stack([patches["major_px"] * turn, 1j * patches["minor_px"] * turn])
     # An ellipse maps to an ellipse, whose axes are the singular values.
     mapped = stretch @ np.stack([axes.real, axes.imag], axis=1)
-    is_mapped = np.isfinite(mapped).all(axis=(1, 2))
-    sizes = np.where(is_mapped[:, None], np.linalg.svd(np.nan_to_num(mapped), compute_uv=False), np.nan)
+    tips = (centres @ [1, 1j])[:, None] + np.nan_to_num(np.hstack([axes, -axes])) / 2
+    is_below_horizon = np.isfinite(camera.to_sea(tips[..., None].view(float), level)).all(axis=(1, 2))
+    is_mapped = np.isfinite(mapped).all(axis=(1, 2)) & is_below_horizon
+    ways, sizes, _ = np.linalg.svd(np.nan_to_num(mapped))
+    angles = np.degrees(np.arctan2(ways[:, 1, 0], ways[:, 0, 0])) % 180
+    major, minor, angle = np.where(is_mapped, [*sizes.T, angles], np.nan)
     x, y = np.where(is_mapped[:, None], camera.to_sea(centres, level), np.nan).T
     step = max(int(np.sqrt(view.sum() / _AREA_SAMPLES)), 1)
     seen = step * np.argwhere(view[::step, ::step])[:, ::-1].astype(float)
     view_area = np.nansum(_area(_stretch(camera, seen, level))) * view.sum() / len(seen)
-    return patches.assign(x_m=x, y_m=y, major_m=sizes[:, 0], minor_m=sizes[:, 1]).assign(
-        area_m2=patches["area_px"] * _area(stretch), view_area_m2=view_area
+    return patches.assign(x_m=x, y_m=y, major_m=major, minor_m=minor, sea_angle_deg=angle).assign(
+        area_m2=patches["area_px"].where(is_mapped) * _area(stretch), view_area_m2=view_area
     )
 
 
-def _stretch(camera: Camera, pixels: Array, level: float) -> Array:
+def _stretch(camera: Camera | Grid, pixels: Array, level: float) -> Array:
     """Metres a pixel at each of `pixels`: (pixel, x or y at sea, x or y in the picture)."""
     halves = np.eye(2)[:, None] / 2
     return (camera.to_sea(pixels + halves, level) - camera.to_sea(pixels - halves, level)).transpose(1, 2, 0)

@@ -70,7 +70,8 @@ def _has_neighbours(kinds: Array, y: int, x: int, reach: Array, needed: int) -> 
 
 
 @kernel
-def _root(parents: Array, run: int) -> int:
+def root(parents: Array, run: int) -> int:
+    """The first member of a union-find set."""
     while parents[run] != run:
         parents[run] = parents[parents[run]]
         run = parents[run]
@@ -93,7 +94,7 @@ def _join_runs(runs: Array, row_starts: Array, reach: Array) -> Array:
                     if runs[other, KIND] != runs[run, KIND]:
                         continue
                     if runs[run, IS_CORE] and runs[other, IS_CORE]:
-                        a, b = _root(parents, run), _root(parents, other)
+                        a, b = root(parents, run), root(parents, other)
                         parents[max(a, b)] = min(a, b)
                     elif (
                         runs[run, IS_CORE] or runs[other, IS_CORE]
@@ -102,6 +103,6 @@ def _join_runs(runs: Array, row_starts: Array, reach: Array) -> Array:
                         parents[border] = core
     roots = np.empty_like(parents)
     for run in range(len(runs)):
-        root = _root(parents, run)
-        roots[run] = root if runs[root, IS_CORE] else -1
+        first = root(parents, run)
+        roots[run] = first if runs[first, IS_CORE] else -1
     return roots

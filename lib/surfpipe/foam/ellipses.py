@@ -9,6 +9,56 @@ from surfpipe.foam.clusters import FIRST, LAST, ROW
 from surfpipe.jit import kernel
 
 _TOLERANCE = 2e-3
+_WIDE_PX, _LOOSE, _TIGHTER = 16, 0.5, 0.75
+
+
+def cut_to_fit(runs: Array, bounds: Array, may_cut: Array) -> tuple[Array, Array, Array]:
+    """Runs, bounds and ellipses, after cutting each bent cluster that `may_cut` into straight pieces.
+
+    One ellipse around a long, bent roller would hold mostly its trail and the sea ahead.
+    """
+    ellipses = enclosing_ellipses(runs, bounds)
+    areas = np.diff(np.r_[0, np.cumsum(runs[:, LAST] - runs[:, FIRST] + 1)][bounds])
+    is_loose = may_cut & (ellipses[:, 3] > _WIDE_PX) & (areas < _LOOSE * np.pi / 4 * ellipses[:, 2:4].prod(axis=1))
+    if not is_loose.any():
+        return runs, bounds, ellipses
+    pieces = [
+        piece for n in np.flatnonzero(is_loose) for piece in _pieces(runs[bounds[n] : bounds[n + 1]], ellipses[n])
+    ]
+    sizes = np.diff(bounds)
+    return (
+        np.vstack([runs[np.repeat(~is_loose, sizes)], *(own for own, _ in pieces)]),
+        np.cumsum([0, *sizes[~is_loose], *(len(own) for own, _ in pieces)]),
+        np.vstack([ellipses[~is_loose], *(ellipse for _, ellipse in pieces)]),
+    )
+
+
+def _pieces(runs: Array, ellipse: Array) -> list[tuple[Array, Array]]:
+    """Halves of halves, for as long as their ellipses cover much less. A straight band's cover as much."""
+    if ellipse[3] > _WIDE_PX:
+        halves = _halves(runs)
+        parts = enclosing_ellipses(np.vstack(halves), np.cumsum([0, *map(len, halves)]))
+        if parts[:, 2] @ parts[:, 3] < _TIGHTER * ellipse[2] * ellipse[3]:
+            return [piece for half, part in zip(halves, parts, strict=True) for piece in _pieces(half, part)]
+    return [(runs, ellipse)]
+
+
+def _halves(runs: Array) -> tuple[Array, Array]:
+    """A cluster, cut across the longer side of its box."""
+    top, bottom, left, right = runs[0, ROW], runs[-1, ROW], runs[:, FIRST].min(), runs[:, LAST].max()
+    if bottom - top > right - left:
+        is_upper = runs[:, ROW] <= (top + bottom) // 2
+        return runs[is_upper], runs[~is_upper]
+    middle = (left + right) // 2
+    before, after = runs[runs[:, FIRST] <= middle], runs[runs[:, LAST] > middle]
+    before[:, LAST], after[:, FIRST] = np.minimum(before[:, LAST], middle), np.maximum(after[:, FIRST], middle + 1)
+    return before, after
+
+
+def covers(ellipses: Array, x: float | Array, y: float | Array) -> Array:
+    """Whether each ellipse holds a point, or each of a column of points."""
+    offset = (x - ellipses[:, 0] + 1j * (y - ellipses[:, 1])) * np.exp(-1j * np.radians(ellipses[:, 4]))
+    return np.hypot(offset.real / ellipses[:, 2], offset.imag / ellipses[:, 3]) <= 0.5
 
 
 @kernel

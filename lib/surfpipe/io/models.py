@@ -24,6 +24,7 @@ class Model:
     scores: pd.DataFrame
     arrays: dict[str, Array]
     history: list[dict[str, Any]] = field(default_factory=list)
+    format_version: int = FORMAT_VERSION
 
     def write(self, file: IO[bytes]) -> None:
         scores = self.scores.astype(object).where(self.scores.notna(), None).to_dict("list")
@@ -35,8 +36,12 @@ class Model:
     def from_npz(cls, arrays: dict[str, Array], header: Header) -> Self:
         if header["format_version"] > FORMAT_VERSION:
             raise DataError(f"model format {header['format_version']} is newer than this release; upgrade surfpipe")
-        scores = pd.DataFrame(header["scores"])
-        return cls(header["command"], header["inputs"], header["settings"], scores, arrays, header["history"])
+        about = header["command"], header["inputs"], header["settings"], pd.DataFrame(header["scores"])
+        return cls(*about, arrays, header["history"], header["format_version"])
+
+    def check_maker(self, command: str) -> None:
+        if self.command != command:
+            raise DataError(f"a model of {self.command}, not of {command}")
 
 
 def is_model(header: Header) -> bool:
@@ -48,10 +53,9 @@ def read_model(path: str | Path, command: str) -> Model:
     with open_source(path) as source:
         arrays, header = read_npz(source.file) if source.format == "npz" else ({}, {})
         if not is_model(header):
-            raise DataError(f"not a model; make one with `{command} fit`")
+            raise DataError(f"not a model; `{command} --help` says how to make one")
         model = Model.from_npz(arrays, header)
-        if model.command != command:
-            raise DataError(f"a model of {model.command}, not of {command}")
+        model.check_maker(command)
         return model
 
 

@@ -36,6 +36,11 @@ def read_npz(file: IO[bytes]) -> tuple[dict[str, Array], Header]:
         raise DataError(f"cannot read this NPZ ({error}); save plain numeric or text arrays") from error
 
 
+def under(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    """The arrays whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
 def to_arrays(frame: pd.DataFrame) -> tuple[dict[str, Array], Header]:
     """One array a column, and the header that restores their types. Nulls are NaN, NaT or empty text."""
     arrays = {}

@@ -2,10 +2,13 @@
 
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+_MOST_IN_MEMORY = 16 << 20
 
 
 @contextmanager
@@ -29,3 +32,12 @@ def open_output(path: str | Path) -> Iterator[IO[bytes]]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A seekable stand-in for `file`, passed on only once it is finished, so that no pipe gets half a result."""
+    with tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY) as spool:
+        yield spool
+        spool.seek(0)
+        shutil.copyfileobj(spool, file)

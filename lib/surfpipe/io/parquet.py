@@ -2,7 +2,8 @@
 
 import json
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO
 
 import pandas as pd
@@ -16,14 +17,15 @@ from surfpipe.io.source import cut_short
 _KEY = b"surfpipe"
 
 
-def write_parquet(file: IO[bytes], frame: pd.DataFrame, header: Header) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    table = table.replace_schema_metadata({**table.schema.metadata, _KEY: json.dumps(header)})
-    labels = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-    # A writer that fails midway still writes a valid footer, so only a finished file is passed on.
-    buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer, use_dictionary=labels)
-    file.write(buffer.getvalue())
+def write_parquet(file: IO[bytes], blocks: Iterable[pd.DataFrame], header: Header) -> None:
+    """Blocks of rows with the same columns. A failure midway leaves a valid footer: see `output.whole`."""
+    tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
+    first = next(tables)
+    schema = first.schema.with_metadata({**first.schema.metadata, _KEY: json.dumps(header)})
+    labels = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(file, schema, use_dictionary=labels) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def read_parquet(file: IO[bytes], most_values: int) -> Iterator[tuple[pd.DataFrame, Header]]:

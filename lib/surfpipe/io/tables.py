@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +13,7 @@ from surfpipe.io import acquisition, columns, exports, npz, parquet, text
 from surfpipe.io.metocean import read_metocean
 from surfpipe.io.models import is_model
 from surfpipe.io.options import DEFAULTS, ReadOptions
+from surfpipe.io.output import whole
 from surfpipe.io.source import Source, open_source
 from surfpipe.io.times import settle_times
 
@@ -120,18 +121,24 @@ def join(left: pd.DataFrame, right: pd.DataFrame, keys: Sequence[str]) -> pd.Dat
     return left.join(added, rsuffix="_right")
 
 
-def write_table(file: IO[bytes], frame: pd.DataFrame, to: str, history: Sequence[object] = ()) -> None:
-    """Write `frame` as `parquet`, `npz`, `csv` or `jsonl`. The first two keep `history`."""
-    if to == "parquet":
-        parquet.write_parquet(file, frame, {"history": history})
-    elif to == "npz":
-        arrays, header = npz.to_arrays(frame)
-        npz.write_npz(file, arrays, {**header, "history": history})
-    elif to == "csv":
-        _guard_formulas(frame).to_csv(file, index=False, lineterminator="\n")
-    else:  # DataFrame.to_json rounds floats.
-        for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
-            file.write(json.dumps(row, default=str, ensure_ascii=False).encode() + b"\n")
+def write_table(
+    file: IO[bytes], table: pd.DataFrame | Iterable[pd.DataFrame], to: str, history: Sequence[object] = ()
+) -> None:
+    """Write a table, or its blocks of rows, as `parquet`, `npz`, `csv` or `jsonl`. The first two keep `history`."""
+    blocks = [table] if isinstance(table, pd.DataFrame) else table
+    with whole(file) as spool:
+        if to == "parquet":
+            parquet.write_parquet(spool, blocks, {"history": history})
+        elif to == "npz":
+            arrays, header = npz.to_arrays(stack(list(blocks)))
+            npz.write_npz(spool, arrays, {**header, "history": history})
+        elif to == "csv":
+            for number, block in enumerate(blocks):
+                _guard_formulas(block).to_csv(spool, header=not number, index=False, lineterminator="\n", mode="wb")
+        else:  # DataFrame.to_json rounds floats.
+            for block in blocks:
+                for row in block.astype(object).where(block.notna(), None).to_dict("records"):
+                    spool.write(json.dumps(row, default=str, ensure_ascii=False).encode() + b"\n")
 
 
 def _guard_formulas(frame: pd.DataFrame) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def open_footage(
 
 def _checked(footage: Footage, fps: float | None, start: float | None, end: float | None) -> Footage:
     def frames(given: Iterable[Frame]) -> Iterator[Frame]:
-        shape, shift, last = None, 0, -np.inf
+        shape, brightest, last = None, 0, -np.inf
         for number, own_time, picture in given:
             time = number / fps if fps else own_time
             if not time >= last:
@@ -67,15 +67,11 @@ def _checked(footage: Footage, fps: float | None, start: float | None, end: floa
                 break
             if start is not None and time < start - 1e-9:
                 continue
-            if shape is None:  # Cameras put 10 to 14 bits in 16-bit files.
-                shape, shift = picture.shape, (max(int(picture.max()).bit_length(), 9) + 1) // 2 * 2 - 8
+            if shape is None:
+                shape, brightest = picture.shape, int(picture.max())
             if picture.shape != shape:
                 raise DataError(f"frame {number} is {picture.shape[::-1]} pixels, and the first is {shape[::-1]}")
-            yield Frame(
-                number,
-                time,
-                picture if picture.dtype == np.uint8 else (picture >> shift).clip(max=255).astype(np.uint8),
-            )
+            yield Frame(number, time, as_bytes(picture, brightest))
         if shape is None:
             raise DataError("no frames" + " between --start and --end" * (start is not None or end is not None))
 
@@ -98,12 +94,26 @@ def decode_picture(file: IO[bytes]) -> Array:
     return picture
 
 
-def _folder(folder: Path) -> Footage:
+def pictures_in(folder: Path) -> list[Path]:
+    """A folder's pictures, with numbers in their names in order however they are padded."""
+
     def natural(path: Path) -> list[str | int]:
         return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
-    paths = sorted((p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural)
+    return sorted((p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural)
+
+
+def _folder(folder: Path) -> Footage:
+    paths = pictures_in(folder)
     return Footage((Frame(number, np.nan, read_picture(path)) for number, path in enumerate(paths)), len(paths))
+
+
+def as_bytes(pictures: Array, brightest: int | None = None) -> Array:
+    """8 bits of 8-bit or 16-bit pictures. Cameras put 10 to 14 bits in 16-bit files, which `brightest` betrays."""
+    if pictures.dtype == np.uint8:
+        return pictures
+    bits = max(int(pictures.max(initial=0) if brightest is None else brightest).bit_length(), 9)
+    return (pictures >> (bits + 1) // 2 * 2 - 8).clip(max=255).astype(np.uint8)
 
 
 def as_grey(pictures: Array, axes: int) -> Array:

@@ -47,15 +47,24 @@ class Ranking:
         hits = np.cumsum(weights * self._positive)[self._ends]
         return hits, np.cumsum(weights)[self._ends] - hits
 
+    def pr_curve(self, weights: Array | None = None) -> tuple[Array, Array]:
+        """Recall and precision at each threshold."""
+        hits, alarms = self._counts(weights)
+        return hits * ratio(1, hits[-1:].sum()), hits / np.maximum(hits + alarms, 1e-300)
+
     def pr_auc(self, weights: Array | None = None) -> float:
         """Average precision: the step-wise area under the precision-recall curve."""
-        hits, alarms = self._counts(weights)
-        precision = hits / np.maximum(hits + alarms, 1e-300)
-        return ratio(np.diff(hits, prepend=0) @ precision, hits[-1:].sum())
+        recall, precision = self.pr_curve(weights)
+        return float(np.diff(recall, prepend=0) @ precision) if len(recall) else np.nan
+
+    def roc_curve(self) -> tuple[Array, Array]:
+        """The rates of false and true positives."""
+        hits, alarms = (np.r_[0, counts] for counts in self._counts(None))
+        return alarms * ratio(1, alarms[-1]), hits * ratio(1, hits[-1])
 
     def roc_auc(self) -> float:
-        hits, alarms = self._counts(None)
-        return ratio(np.trapezoid(np.r_[0, hits], np.r_[0, alarms]), hits[-1:].sum() * alarms[-1:].sum())
+        alarms, hits = self.roc_curve()
+        return float(np.trapezoid(hits, alarms)) if len(hits) > 1 else np.nan
 
 
 def confusion(positive: Array, alert: Array) -> dict[str, float]:

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError, listing
 from surfpipe.io import npz
-from surfpipe.io.models import Model, is_model
+from surfpipe.io.contents import Arrays, read_contents
+from surfpipe.io.models import Model
 from surfpipe.io.options import ReadOptions
-from surfpipe.io.source import open_source
-from surfpipe.io.tables import load_table, stack
+from surfpipe.io.tables import stack
 from surfpipe.plotting import log_axis, panels, styled
 from surfpipe.wavelet.features import planes
 
@@ -27,13 +27,11 @@ class Output(NamedTuple):
 
 def read_output(path: str | Path, options: ReadOptions) -> Output:
     """Anything that wavelet-augment wrote. Of a model, its scores."""
-    with open_source(path) as source:
-        arrays, header = npz.read_npz(source.file) if source.format == "npz" else ({}, {})
-        if is_model(header):
-            return Output(Model.from_npz(arrays, header).scores)
-        if (scalograms := arrays.pop("scalograms", None)) is not None:
-            return Output(npz.to_frame(arrays, header), scalograms)
-        return Output(load_table(source, options))
+    found = read_contents(path, options)
+    if isinstance(found, Arrays):
+        scalograms = found.arrays.pop("scalograms", None)
+        return Output(npz.to_frame(*found), scalograms)
+    return Output(found.scores if isinstance(found, Model) else found)
 
 
 @styled()

@@ -17,7 +17,7 @@ from surfpipe import progress
 from surfpipe.errors import DataError
 from surfpipe.quantities import parse_value
 from surfpipe.units import parse_duration
-from surfpipe_tools.shell.run import FORMATS, PICTURES
+from surfpipe_tools.shell.run import FOOTAGE, FORMATS, PICTURES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -146,10 +146,10 @@ def _set_verbosity(ctx: click.Context, param: click.Parameter, value: bool) -> N
     progress.display = _progress_bar if sys.stderr.isatty() and not shared.get("quiet") else None
 
 
-def _progress_bar(items: Iterable[Any], total: int | None, unit: str) -> Iterable[Any]:
+def _progress_bar(items: Iterable[Any], total: int | None, unit: str, position: int | None = None) -> Iterable[Any]:
     from tqdm import tqdm
 
-    return tqdm(items, total=total, unit=unit, leave=False, delay=0.5)
+    return tqdm(items, total=total, unit=unit, leave=False, delay=0.5, position=position)
 
 
 def _check_extension(ctx: click.Context, extensions: Sequence[str]) -> None:
@@ -177,13 +177,21 @@ def _output(help: str, extensions: Sequence[str] = ()) -> Decorator:
     return _shared("-o", "--output", type=path, metavar="PATH", is_eager=True, callback=check, help=help)
 
 
+def _connect(ctx: click.Context, param: click.Parameter, address: str | None) -> None:
+    _keep(ctx, param, address)
+    if address and not ctx.resilient_parsing:
+        from surfpipe.learn.parallel import cluster
+
+        ctx.with_resource(cluster(address))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 files = click.argument("files", nargs=-1, type=FILE, metavar="[FILE...]")
 model_file = click.argument("model", required=False, type=FILE)
-model = click.option("--model", type=FILE, required=True, help="The model that `fit` made, or - for stdin.")
+model = click.option("--model", type=FILE, required=True, help="A model file, or - for stdin.")
 verbosity = together(
     _shared("-q", "--quiet", is_flag=True, callback=_set_verbosity, help="Show errors only."),
     _shared("-v", "--verbose", is_flag=True, callback=_set_verbosity, help="Show detail, and tracebacks."),
@@ -220,6 +228,7 @@ table_output = together(
     ),
 )
 picture_output = _output("Write the picture here instead of stdout: .png, .svg or .pdf.", PICTURES)
+footage_output = _output("Write here instead of stdout: .mp4, .png or .jpg.", FOOTAGE)
 json_output = _output("Write the JSON here instead of stdout.", ["json"])
 npz_output = _output("Write the NPZ here instead of stdout.", ["npz"])
 batch = together(
@@ -230,7 +239,27 @@ seed = _shared(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.  [default: 0]"
 )
 jobs = _shared("--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]")
+cluster = together(
+    jobs,
+    _shared("--scheduler", metavar="ADDRESS", callback=_connect, help="Run the jobs on this Dask scheduler's workers."),
+)
+device = _shared(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="auto",
+    help="Where networks run.  [default: auto, a GPU if there is one]",
+)
+training = together(
+    click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most passes that a network makes."),
+    _shared(
+        "--checkpoint",
+        type=click.Path(file_okay=False, resolve_path=True),
+        help="Keep progress in this folder, and resume from it.",
+    ),
+    device,
+)
 
+fps = click.option("--fps", type=POSITIVE, help="The frame rate, in place of the frames' own timestamps.")
 rate = click.option("--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column.")
 channels = click.option("--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'.")
 pixel_size = click.option("--pixel-size", type=POSITIVE, metavar="M", help="Metres a pixel, for a square-on view.")

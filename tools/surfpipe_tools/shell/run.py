@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import io
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import click
 
 from surfpipe import __version__
-from surfpipe.errors import DataError, about
+from surfpipe.errors import DataError, about, listing
 from surfpipe.io.options import ReadOptions
-from surfpipe.io.output import open_output
+from surfpipe.io.output import open_output, whole
 from surfpipe.io.source import STDIN, open_source
+from surfpipe.learn.plan import Compute
 from surfpipe_tools.shell.batch import is_newer, output_paths, source_names
 
 if TYPE_CHECKING:
@@ -26,10 +27,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from surfpipe.arrays import Array
+    from surfpipe.io.contents import Arrays
     from surfpipe.io.models import Model
+
+    Table: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
+    """A table, or its blocks of rows."""
 
 FORMATS = ("parquet", "npz", "csv", "jsonl", "text")
 PICTURES = ("png", "svg", "pdf")
+FOOTAGE = ("mp4", "png", "jpg")
 log = logging.getLogger("surfpipe")
 
 
@@ -62,6 +68,10 @@ class Run:
     @property
     def jobs(self) -> int:
         return self.shared.get("jobs", 1)
+
+    @property
+    def compute(self) -> Compute:
+        return Compute(self.seed, self.jobs, self.shared.get("device", "auto"), self.shared.get("checkpoint"))
 
     @property
     def read_options(self) -> ReadOptions:
@@ -124,6 +134,31 @@ class Run:
         self.note(path, model.history)
         return model
 
+    def contents(self, path: str) -> pd.DataFrame | Model | Arrays:
+        """Whichever of these the file holds."""
+        import pandas as pd
+
+        from surfpipe.io.contents import read_contents
+
+        found = read_contents(path, self.read_options)
+        if isinstance(found, pd.DataFrame):
+            return self.adopt(path, found)
+        self.note(path, found.history)
+        return found
+
+    def model_or_table(self, files: Sequence[str]) -> Model | pd.DataFrame:
+        """One model of this command, or the stacked tables."""
+        paths = self.inputs(files)
+        from surfpipe.io.contents import Arrays
+        from surfpipe.io.models import Model
+
+        found = self.contents(paths[0]) if len(paths) == 1 else self.table(paths)
+        if isinstance(found, Arrays):
+            raise DataError(f"neither a table nor a model, but the arrays {listing(found.arrays)}")
+        if isinstance(found, Model):
+            found.check_maker(self.tool)
+        return found
+
     def explain(self, error: DataError) -> DataError:
         """`error` with the file that it must be about, or the mistyped --col that must have caused it."""
         error = self._unmet_rename() or error
@@ -161,30 +196,30 @@ class Run:
             with open_output(self.shared["output"]) as file:
                 yield file
 
-    def _format(self, choices: Sequence[str] = FORMATS) -> str:
+    def format(self, choices: Sequence[str] = FORMATS) -> str:
         extension = Path(self.shared.get("output") or "").suffix.lower()[1:]
         return self.shared.get("to") or (extension if extension in choices else choices[0])
 
-    def _put(self, file: IO[bytes], frame: pd.DataFrame, history: list[dict[str, Any]]) -> None:
-        from surfpipe.io.tables import write_table
+    def _put(self, file: IO[bytes], table: Table, history: list[dict[str, Any]]) -> None:
+        from surfpipe.io.tables import stack, write_table
         from surfpipe_tools.shell.preview import preview
 
-        is_text = self._format() == "text"
-        if is_text or (file.isatty() and self._format() in ("parquet", "npz")):
-            file.write(preview(frame, history, whole=is_text).encode())
+        is_text = self.format() == "text"
+        if is_text or (file.isatty() and self.format() in ("parquet", "npz")):
+            file.write(preview(stack(list(_blocks(table))), history, whole=is_text).encode())
         else:
-            write_table(file, frame, self._format(), history)
+            write_table(file, table, self.format(), history)
 
-    def write(self, frame: pd.DataFrame) -> None:
+    def write(self, table: Table) -> None:
         """Write the run's table, or show it on a terminal."""
         with self._open() as file:
-            self._put(file, frame, self.history())
+            self._put(file, table, self.history())
 
     def write_folder(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
         """Write tables as files of these names, with the format's extension."""
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():
-            with open_output(Path(folder, f"{name}.{self._format()}")) as file:
+            with open_output(Path(folder, f"{name}.{self.format()}")) as file:
                 self._put(file, table, self.history())
 
     def write_arrays(self, arrays: dict[str, Array]) -> None:
@@ -209,16 +244,18 @@ class Run:
         with self._open() as file:
             file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
+    def write_picture(self, write: Callable[[IO[bytes]], None]) -> None:
+        """Have `write` fill a seekable file with a picture or a video."""
+        if self.to_terminal:
+            raise click.UsageError("A picture needs a file: give -o, such as -o picture.png.")
+        with self._open() as file, whole(file) as spool:
+            write(spool)
+
     def draw(self, figure: Callable[[], Figure]) -> None:
         """Write the picture that `figure` returns."""
-        if self.to_terminal:
-            raise click.UsageError("A picture needs a file: give -o FILE.png, .svg or .pdf.")
         from surfpipe.plotting import save
 
-        picture = io.BytesIO()
-        save(figure(), picture, self._format(PICTURES))
-        with self._open() as file:
-            file.write(picture.getvalue())
+        self.write_picture(lambda file: save(figure(), file, self.format(PICTURES)))
 
     def train(self, fit: Callable[[], Model]) -> None:
         """Write the model that `fit` returns, or show its report on a terminal."""
@@ -230,43 +267,57 @@ class Run:
         with self._open() as file:
             replace(model, history=self.history()).write(file)
 
-    def each(self, files: Sequence[str], work: Callable[[str, str], pd.DataFrame]) -> None:
+    def each(self, files: Sequence[str], work: Callable[[str, str], Table]) -> None:
         """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir."""
-        paths = self.inputs(files)
-        from surfpipe.io.tables import stack
-        from surfpipe.learn.parallel import map_jobs
-
-        names = source_names(paths)
-
-        def attempt(path: str) -> pd.DataFrame:
-            with about(path):
-                return work(path, names[path])
-
+        names = source_names(self.inputs(files))
         if self.shared.get("out_dir"):
-            self._each_to_folder(names, attempt)
-        elif self.shared.get("skip_existing"):
+            self._each_to_folder(names, work)
+            return
+        if self.shared.get("skip_existing"):
             raise click.UsageError("--skip-existing needs --out-dir.")
-        else:
-            self.write(stack(list(map_jobs(attempt, paths, self.jobs, "file"))))
+        import pandas as pd
 
-    def _each_to_folder(self, names: dict[str, str], work: Callable[[str], pd.DataFrame]) -> None:
+        from surfpipe.io.tables import stack
+
+        tables = []
+        for result in self._results(names, work):
+            if isinstance(result, Exception):
+                raise result
+            tables.append(result)
+        self.write(stack(tables) if isinstance(tables[0], pd.DataFrame) else chain.from_iterable(tables))
+
+    def _results(self, names: dict[str, str], work: Callable[[str, str], Table]) -> Iterator[Table | Exception]:
+        """Each file's table or error. A job may run far away, so it brings back what it noted."""
         from surfpipe.learn.parallel import map_jobs
 
+        is_far, here = self.shared.get("scheduler") and len(names) > 1, Path.cwd()
+
+        def attempt(path: str) -> tuple[Table | Exception, list[dict[str, Any]], set[tuple[str, str]] | None]:
+            place = str(here / path) if is_far else path
+            try:
+                with about(path):
+                    result = work(place, names[path])
+                    result = list(result) if is_far and isinstance(result, Iterator) else result
+            except Exception as error:  # One bad file need not stop a batch.
+                result = error
+            return result, self._histories.pop(place, []), self._renamed
+
+        for path, (result, history, renamed) in zip(
+            names, map_jobs(attempt, list(names), self.jobs, "file"), strict=True
+        ):
+            self.note(path, history)
+            self._renamed = self._renamed if renamed is None else renamed | (self._renamed or set())
+            yield result
+
+    def _each_to_folder(self, names: dict[str, str], work: Callable[[str, str], Table]) -> None:
         if self.shared.get("output") or STDIN in names:
             raise click.UsageError("--out-dir takes named files, and no -o.")
         folder = Path(self.shared["out_dir"])
-        targets = output_paths(names, folder, self._format())
+        targets = output_paths(names, folder, self.format())
         folder.mkdir(parents=True, exist_ok=True)
-
-        def attempt(path: str) -> pd.DataFrame | Exception:
-            try:
-                return work(path)
-            except Exception as error:  # One bad file must not stop the batch.
-                return error
-
-        due = [path for path in names if not (self.shared["skip_existing"] and is_newer(targets[path], path))]
+        due = {p: name for p, name in names.items() if not (self.shared["skip_existing"] and is_newer(targets[p], p))}
         failed = False
-        for path, result in zip(due, map_jobs(attempt, due, self.jobs, "file"), strict=True):
+        for path, result in zip(due, self._results(due, work), strict=True):
             if isinstance(result, Exception):
                 log.error("%s%s", "" if isinstance(result, DataError) else f"{path}: ", describe(result))
                 failed = True
@@ -277,3 +328,9 @@ class Run:
                 self._put(file, result, self.history([other for other in names if other != path]))
         if failed:
             raise click.exceptions.Exit(1)
+
+
+def _blocks(table: Table) -> Iterable[pd.DataFrame]:
+    import pandas as pd
+
+    return [table] if isinstance(table, pd.DataFrame) else table

@@ -18,7 +18,14 @@ from surfpipe.schema import Schema
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run, describe
 
-EXIT_CODES = {0: "done", 1: "bad data or a failed run", 2: "wrong usage", 130: "interrupted", 141: "closed pipe"}
+EXIT_CODES = {
+    0: "done",
+    1: "bad data or a failed run",
+    2: "wrong usage",
+    3: "an alert stands",
+    130: "interrupted",
+    141: "closed pipe",
+}
 Section = tuple[str, list[tuple[str, str]]]
 log = logging.getLogger("surfpipe")
 
@@ -72,6 +79,10 @@ class Tool(click.Group):
             return verb
 
         return declare
+
+    def order(self, names: str) -> None:
+        """Say in which order help lists verbs that several modules declare."""
+        self.verbs = {name: self.verbs[name] for name in sorted(self.verbs, key=names.split().index)}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.verbs)

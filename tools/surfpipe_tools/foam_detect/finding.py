@@ -1,19 +1,36 @@
-"""foam-detect: active breaking and passive foam in video."""
+"""From footage to patches of foam, in pixels or metres."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.errors import DataError
+from surfpipe.errors import DataError, about, listing
 from surfpipe.foam.schema import CONTROL_POINTS, PATCHES
 from surfpipe.progress import track
 from surfpipe.schema import SYNTHETIC
+from surfpipe_tools.foam_detect.command import cli
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
-from surfpipe_tools.shell.tool import Tool
 
-cli = Tool("foam-detect", "Find foam in video of the sea, and tell active breaking from what it leaves behind.")
+if TYPE_CHECKING:
+    import pandas as pd
+
+video_and_rows = options.together(
+    click.argument("video", type=options.FILE), click.argument("rows", default="-", type=options.FILE), options.fps
+)
+
+
+def rows_of(run: Run, path: str, source: str) -> "pd.DataFrame":
+    """The table at `path`. If it has several sources, the rows of this one."""
+    table = run.table([] if path == "-" else [path])
+    if "source" not in table or table["source"].nunique() < 2:
+        return table
+    if source not in table["source"].array:
+        with about(path):
+            raise DataError(f"no rows of {source} among those of {listing(table['source'].unique())}")
+    return table[table["source"] == source].reset_index(drop=True)
 
 
 def _threshold(text: str) -> str | float:
@@ -31,14 +48,18 @@ def _threshold(text: str) -> str | float:
 )
 @options.files
 @options.pixel_size
-@click.option("--camera", type=options.FILE, help="What `calibrate` wrote, for an oblique view.")
+@click.option(
+    "--camera",
+    type=options.FILE,
+    help="For an oblique view: what `calibrate` wrote, CIRN's .mat with a pose, or an NPZ of each pixel's x and y.",
+)
 @click.option(
     "--water-level", type=float, metavar="M", help="The sea's height, as the camera's control points count it."
 )
 @click.option(
     "--roi", help="Where to look: a rectangle x1,y1,x2,y2, a polygon x1,y1,x2,y2,x3,y3,..., or a mask picture."
 )
-@click.option("--fps", type=options.POSITIVE, help="The frame rate, in place of the frames' own timestamps.")
+@options.fps
 @options.span
 @click.option(
     "--threshold",
@@ -49,9 +70,11 @@ def _threshold(text: str) -> str | float:
 )
 @click.option("--eps", type=click.FloatRange(1, 50), default=5, metavar="PX", help="DBSCAN's radius.  [default: 5]")
 @click.option("--min-pixels", type=click.IntRange(1), default=10, metavar="N", help="DBSCAN's count.  [default: 10]")
+@click.option("--model", type=options.FILE, help="What `train` made, to say which patches are active.")
+@options.device
 @options.table_output
 @options.batch
-@options.jobs
+@options.cluster
 def scan(
     run: Run, files: list[str], pixel_size: float | None, camera: str | None, water_level: float | None, **given: Any
 ) -> None:
@@ -60,28 +83,37 @@ def scan(
     A FILE is a video, a folder of pictures, or an NPZ of `frames` with `time_s` or `fps`. The camera must be fixed.
     Active foam has just turned bright and is still gaining, so no training is needed.
     """
-    if (camera is None) != (water_level is None) or (camera and pixel_size):
-        raise click.UsageError("--camera and --water-level go together, in place of --pixel-size.")
+    if (camera and pixel_size) or (water_level is not None and not camera):
+        raise click.UsageError("--water-level goes with --camera, in place of --pixel-size.")
     files = list(run.inputs(files))
-    from pandas import DataFrame
-
     from surfpipe.foam import scan
     from surfpipe.foam.region import read_region
     from surfpipe.io.video import open_footage
 
     to_metres = partial(scan.from_above, pixel_size=pixel_size) if pixel_size else None
-    if camera and water_level is not None:
-        from surfpipe.foam.camera import on_the_sea, read_camera
+    if camera:
+        from surfpipe.foam.camera import Camera, on_the_sea
+        from surfpipe.foam.camera_files import read_camera
 
-        to_metres = partial(on_the_sea, camera=read_camera(camera), level=water_level)
+        geometry = read_camera(camera)
+        if isinstance(geometry, Camera) and water_level is None:
+            raise click.UsageError("--camera needs --water-level.")
+        to_metres = partial(on_the_sea, camera=geometry, level=water_level or 0)
     region = read_region(given["roi"]) if given["roi"] else None
     settings = scan.Settings(given["threshold"], given["eps"], given["min_pixels"], region, to_metres)
+    model = run.model(given["model"]) if given["model"] else None
 
-    def scan_file(path: str, source: str) -> DataFrame:
+    def scan_file(path: str, source: str) -> Iterator["pd.DataFrame"]:
+        scorer = None
+        if model:
+            from surfpipe.foam.network import patch_scorer
+
+            scorer = patch_scorer(model, run.compute.device)
         threads = max(run.jobs // len(files), 1)
         with open_footage(path, given["fps"], given["start"], given["end"], threads) as footage:
             run.note(path, footage.history)
-            return scan.scan(track(footage.frames, footage.total, "frame"), footage.source or source, settings)
+            frames = track(footage.frames, footage.total, "frame")
+            return scan.scan_in_blocks(frames, footage.source or source, settings, scorer)
 
     run.each(files, scan_file)
 
@@ -97,12 +129,17 @@ foam-detect demo | foam-detect --camera camera.json --water-level 0"""
 )
 @options.files
 @click.option(
-    "--intrinsics", type=options.FILE, required=True, help="JSON with camera_matrix and distortion_coefficients."
+    "--intrinsics",
+    type=options.FILE,
+    required=True,
+    help="JSON with camera_matrix and distortion_coefficients, or CIRN's .mat.",
 )
-@click.option("--image-size", type=click.IntRange(1), nargs=2, required=True, metavar="W H", help="What those are for.")
+@click.option(
+    "--image-size", type=click.IntRange(1), nargs=2, metavar="W H", help="What those are for, unless they say."
+)
 @options.reading
 @options.json_output
-def calibrate(run: Run, files: list[str], intrinsics: str, image_size: tuple[int, int]) -> None:
+def calibrate(run: Run, files: list[str], intrinsics: str, image_size: tuple[int, int] | None) -> None:
     """Find a camera's pose from ground control points: one table, or two that are paired by row.
 
     The JSON starts with the residual and the camera's position. Check the position, since a wrong pose can fit well.
@@ -110,15 +147,16 @@ def calibrate(run: Run, files: list[str], intrinsics: str, image_size: tuple[int
     paths = run.inputs(files)
     from pandas import concat
 
-    from surfpipe.foam import camera
+    from surfpipe.foam import camera, camera_files
 
-    tables = [run.read(path) for path in paths]
+    lens, size = camera_files.read_intrinsics(intrinsics)
+    if not (size := image_size or size):
+        raise click.UsageError("Give --image-size W H, the size of the pictures that the intrinsics are for.")
+    tables = [camera_files.cirn_points(path) if path.lower().endswith(".mat") else run.read(path) for path in paths]
     if len(set(map(len, tables))) > 1:
         raise DataError("the tables of control points have different numbers of rows")
     points = concat(tables, axis=1)
-    found, residual = camera.calibrate(
-        points.loc[:, ~points.columns.duplicated()], camera.read_intrinsics(intrinsics), image_size
-    )
+    found, residual = camera.calibrate(points.loc[:, ~points.columns.duplicated()], lens, size)
     run.write_json({"residual_px": residual, "position_m": None} | found.to_json())
 
 

@@ -1,0 +1,192 @@
+"""The statistics of breaking events: the paper's distributions, rates, and Phillips' Λ(c)."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.errors import DataError
+from surfpipe.foam.schema import LAMBDA, METRES, PIXELS, STATISTICS, Units
+from surfpipe.io import columns
+from surfpipe.learn.metrics import pearson_r2, ratio
+from surfpipe.waves import GRAVITY
+
+MAX_BINS = 100_000
+_FEWEST_TO_FIT = 10
+_PAPERS_COLUMNS = {
+    "date": "source",
+    "wave_breaking_duration": "duration_s",
+    "wave_breaking_mean_speed": "speed_m_s",
+    "max_ellipse_major_axis": "major_m",
+    "max_ellipse_minor_axis": "minor_m",
+    "wave_breaking_area": "area_m2",
+    "aquisition_length": "record_s",
+    "reconstruction_area": "view_area_m2",
+}
+_MEASURES = ("speed", "major", "minor", "area", "length_time", "area_time", "view_area")
+
+
+class Events(NamedTuple):
+    table: pd.DataFrame
+    """`source`, `record`, `duration` and the fields of `Units`; `period` and `group` if given. Calm rows are null."""
+    units: Units
+    by: str | None
+
+    def groups(self) -> Iterator[tuple[Any, pd.DataFrame]]:
+        return iter(self.table.groupby("group", dropna=False) if self.by else [(None, self.table)])
+
+
+class Sample(NamedTuple):
+    values: pd.Series
+    unit: str
+    distribution: str
+
+
+def read_events(
+    table: pd.DataFrame, by: str | None = None, period: float | str | None = None, is_frequency: bool = False
+) -> Events:
+    """From `track`'s columns or the paper's. `period` is the peak period or frequency, or the column that has it."""
+    if columns.find(table, "wave_breaking_duration"):
+        table = _from_paper(table)
+    if not columns.find(table, "duration_s") and columns.find(table, "p_active"):
+        raise DataError("these are patches, not events; pass them through `foam-detect track`")
+    units = PIXELS if columns.find(table, PIXELS.speed) else METRES
+    names = {"duration": "duration_s", "record": "record_s"} | {name: getattr(units, name) for name in _MEASURES}
+    needed = {"duration", "speed", "major", "minor", "area"}
+    found = {name: header for name, header in names.items() if name in needed or columns.find(table, header)}
+    events = pd.DataFrame({name: columns.take(table, header) for name, header in found.items()})
+    for name, header in found.items():
+        columns.refuse(events[name].rename(header), events[name] < 0, "is negative")
+    events = events.reindex(columns=list(names))
+    events["source"] = columns.take(table, "source", "text") if columns.find(table, "source") else ""
+    if columns.find(table, "event"):
+        keys = pd.DataFrame({"source": events["source"], "event": columns.take(table, "event")})
+        columns.refuse(keys["source"], keys.duplicated(), "repeats an event; give each video a name of its own")
+    if period is not None:
+        peak = columns.take(table, period) if isinstance(period, str) else pd.Series(period, table.index)
+        columns.refuse(peak, peak <= 0, "is not positive")
+        events["period"] = 1 / peak if is_frequency else peak
+    if by:
+        events["group"] = table[by := columns.require(table, by)]
+    return Events(events, units, by)
+
+
+def _from_paper(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.assign(**{ours: table[columns.require(table, theirs)] for theirs, ours in _PAPERS_COLUMNS.items()})
+    # Their major axis is a sum over frames, and the steps between a record's durations give its frame rate.
+    durations = columns.take(table, "duration_s").round(6).groupby(table["source"])
+    step = durations.transform(lambda own: own.drop_duplicates().sort_values().diff().min())
+    return table.assign(length_time_m_s=columns.take(table, "ellipse_major_axis") * step)
+
+
+def samples(table: pd.DataFrame, units: Units) -> dict[str, Sample]:
+    """The four quantities of the paper's Figure 5a to d."""
+    duration, area = Sample(table["duration"], "s", "gamma"), Sample(table["area"], f"{units.length}2", "pareto")
+    if "period" in table:
+        duration = duration._replace(values=table["duration"] / table["period"], unit="-")
+        if units is METRES:
+            area = area._replace(values=table["area"] / (GRAVITY * table["period"] ** 2 / (2 * np.pi)) ** 2, unit="-")
+    quantities = {
+        "duration": duration,
+        "area": area,
+        "aspect_ratio": Sample(table["major"] / table["minor"], "-", "beta"),
+        "duncan_ratio": Sample(table["area"] / table["minor"] ** 2, "-", "beta"),
+    }
+    return {name: s._replace(values=s.values[np.isfinite(s.values)]) for name, s in quantities.items()}
+
+
+def fit_distribution(sample: Sample) -> dict[str, Any]:
+    """The columns of `STATISTICS` from `distribution` to `ks_p`, by maximum likelihood."""
+    values = sample.values.to_numpy()
+    if len(np.unique(values)) < _FEWEST_TO_FIT:
+        return {}
+    from scipy import stats
+
+    family = getattr(stats, sample.distribution)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # The search passes through bad guesses.
+        try:
+            parameters = family.fit(values)
+        except stats.FitError:
+            return {}
+        test = stats.kstest(values, family(*parameters).cdf)
+        grid = np.linspace(values.min(), np.quantile(values, 0.95), 2000)
+        mode = grid[family.pdf(grid, *parameters).argmax()]
+    shapes = {f"shape_{number}": shape for number, shape in enumerate(parameters[:-2], 1)}
+    fitted = {"distribution": sample.distribution, "location": parameters[-2], "scale": parameters[-1], "mode": mode}
+    return shapes | fitted | {"ks_statistic": test.statistic, "ks_p": test.pvalue}
+
+
+def area_growth(table: pd.DataFrame) -> dict[str, float]:
+    """k in area = k × duration², by least squares."""
+    squared, area = (table[["duration", "area"]].dropna() ** [2, 1]).to_numpy().T
+    r = pearson_r2(area, squared) ** 0.5 if len(area) else np.nan
+    return {"events": len(area), "value": ratio(area @ squared, squared @ squared), "r": r}
+
+
+def _watched(table: pd.DataFrame) -> tuple[float, float]:
+    """The seconds, and area × seconds, of all sources, calm ones too."""
+    records = table.drop_duplicates(["source", "record", "view_area"])
+    return records["record"].sum(skipna=False), (records["record"] * records["view_area"]).sum(skipna=False)
+
+
+def _by_group(events: Events, work: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    if events.table.empty:
+        return work(events.table)[:0]
+    tables = {key: work(own) for key, own in events.groups()}
+    stacked = pd.concat(tables.values(), ignore_index=True)
+    if events.by:
+        keys = [key for key, table in tables.items() for _ in range(len(table))]
+        stacked.insert(0, f"{events.by}_group" if events.by in stacked else events.by, keys)
+    return stacked
+
+
+def statistics(events: Events) -> pd.DataFrame:
+    """A table of `STATISTICS`."""
+    length = events.units.length
+
+    def describe(table: pd.DataFrame) -> pd.DataFrame:
+        rows = [
+            {"statistic": name, "unit": s.unit, "events": len(s.values), "value": s.values.mean()} | fit_distribution(s)
+            for name, s in samples(table, events.units).items()
+        ]
+        rows.append({"statistic": "area_growth", "unit": f"{length}2/s2"} | area_growth(table))
+        breaking, (seconds, exposure) = table.dropna(subset="duration"), _watched(table)
+        for name, unit, value in (
+            ("speed", f"{length}/s", breaking["speed"].mean()),
+            ("event_rate", "1/s", ratio(len(breaking), seconds)),
+            ("breaking_rate", f"1/{length}2/s", ratio(len(breaking), exposure)),
+            ("active_coverage", "-", ratio(breaking["area_time"].sum(skipna=False), exposure)),
+        ):
+            rows.append({"statistic": name, "unit": unit, "events": len(breaking), "value": value})
+        return STATISTICS.frame(rows)
+
+    return _by_group(events, describe)
+
+
+def crest_distribution(events: Events, width: float | None = None) -> pd.DataFrame:
+    """A table of `LAMBDA`: Λ(c) dc = Σ ∫ length dt / (viewed area × record length), over events with speeds in dc."""
+    length = events.units.length
+    breaking = events.table.dropna(subset=["duration", "speed"])
+    if breaking[["length_time", "record", "view_area"]].isna().any(axis=None):
+        raise DataError(f"Λ(c) needs {events.units.length_time}, record_s and {events.units.view_area} for each event")
+    fastest = breaking["speed"].max() if len(breaking) else 1.0
+    step = width or (0.2 if events.units is METRES else float(f"{max(fastest, 1) / 25:.1g}"))
+    if fastest / step > MAX_BINS:
+        raise DataError(f"speeds up to {fastest:g} make over {MAX_BINS:,} bins; give a wider --bin")
+
+    def distribute(table: pd.DataFrame) -> pd.DataFrame:
+        own = table.dropna(subset=["duration", "speed"])
+        speed, crest = own["speed"].to_numpy(), own["length_time"].to_numpy() / _watched(table)[1]
+        bins = (speed / step + 1e-9).astype(int)
+        counts = np.bincount(bins)
+        found = {
+            f"speed_{length}_s": (np.arange(len(counts)) + 0.5) * step,
+            f"bin_{length}_s": step,
+            "events": counts,
+            f"lambda_s_{length}2": np.bincount(bins, crest) / step,
+        } | {f"moment_{order}": crest @ speed**order for order in range(6)}
+        return LAMBDA.frame(pd.DataFrame(found)[counts.cumsum() > 0])[list(found)]
+
+    return _by_group(events, distribute)

@@ -1,0 +1,151 @@
+"""The one training loop: Adam, early stopping, mixed precision, progress and checkpoints."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from surfpipe.arrays import Array, fingerprint
+from surfpipe.errors import DataError
+from surfpipe.io.npz import read_npz, under, write_npz
+from surfpipe.io.output import open_output
+from surfpipe.io.source import open_source
+from surfpipe.learn.device import mixed_precision, one_thread
+from surfpipe.learn.plan import Compute, Schedule
+from surfpipe.progress import track
+
+log = logging.getLogger(__name__)
+_SAVE_EVERY_S = 5
+Loss = Callable[[Tensor], Tensor]
+"""The mean loss of the rows with these numbers. Its data stay on the network's device."""
+
+
+def weights_of(network: nn.Module, prefix: str = "") -> dict[str, Array]:
+    return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, arrays: Mapping[str, Array]) -> None:
+    try:
+        network.load_state_dict({name: torch.as_tensor(array) for name, array in arrays.items()})
+    except RuntimeError as error:
+        raise DataError("the weights don't fit the network; the file is damaged or for another one") from error
+
+
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def outputs(network: nn.Module, forward: Callable[[Tensor], Tensor], rows: Array, batch: int) -> Array:
+    """`forward` of the numbered rows, in float32 on any device."""
+    network.eval()
+    with torch.no_grad(), one_thread():
+        numbers = torch.as_tensor(rows, device=device_of(network))
+        return torch.cat([forward(part) for part in torch.split(numbers, batch)]).cpu().numpy()
+
+
+def fit(
+    network: nn.Module,
+    loss: Loss,
+    rows: Array | Callable[[np.random.Generator], Array],
+    held_out: Array,
+    schedule: Schedule,
+    compute: Compute,
+    name: str = "network",
+    data: str = "",
+) -> pd.DataFrame:
+    """Train on `rows`, or on a fresh draw of them each epoch, and keep the weights that do best on `held_out`.
+
+    Returns each epoch's `loss` and `validation_loss`. `name` names the checkpoint, and `data` fingerprints its inputs.
+    """
+    device = device_of(network)
+    optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=schedule.weight_decay, fused=True)
+    progress = _Progress(network, optimiser, compute, name, fingerprint(data, schedule, compute.seed, held_out))
+    with one_thread():
+        for epoch in track(range(len(progress.curves), schedule.epochs), None, "epoch"):
+            if progress.epochs_since_best > schedule.patience:
+                break
+            rng = np.random.default_rng([compute.seed, epoch])  # So that a resumed run is the same run.
+            torch.manual_seed(rng.integers(2**63))
+            order = torch.as_tensor(rng.permutation(rows(rng) if callable(rows) else rows), device=device)
+            batches, total = order.tensor_split(-(-len(order) // schedule.batch)), torch.zeros((), device=device)
+            network.train()
+            for number, batch in enumerate(batches, 1):
+                optimiser.param_groups[0]["lr"] = _rate(schedule, (epoch + number / len(batches)) / schedule.epochs)
+                with mixed_precision(device, schedule.is_mixed_on_cpu):
+                    value = loss(batch)
+                optimiser.zero_grad()
+                torch.autograd.backward(value)
+                nn.utils.clip_grad_norm_(network.parameters(), 5, foreach=True)
+                optimiser.step()
+                total += value.detach()
+            with mixed_precision(device, schedule.is_mixed_on_cpu):
+                sums = outputs(
+                    network, lambda part: (loss(part).float() * len(part))[None], held_out, 4 * schedule.batch
+                )
+            progress.add(float(total) / len(batches), float(sums.sum()) / len(held_out))
+            log.info("%s, epoch %d: loss %.4g, validation %.4g", name, epoch + 1, *progress.curves[-1])
+    progress.save()
+    load_weights(network, progress.best)
+    return pd.DataFrame(progress.curves, columns=["loss", "validation_loss"])
+
+
+def _rate(schedule: Schedule, done: float) -> float:
+    return schedule.rate * (min(20 * done, 0.51 + 0.5 * math.cos(math.pi * done)) if schedule.anneals else 1)
+
+
+class _Progress:
+    """The losses and best weights so far. With a checkpoint folder they outlast the process."""
+
+    def __init__(self, network: nn.Module, optimiser: torch.optim.Optimizer, compute: Compute, name: str, key: str):
+        self._network, self._optimiser, self._key, self._saved = network, optimiser, key, time.monotonic()
+        self._path = Path(compute.checkpoint, f"{name}.npz") if compute.checkpoint else None
+        self.curves: list[list[float]] = []
+        self.best: dict[str, Array] = {}
+        if self._path and self._path.exists():
+            self._resume(self._path)
+
+    @property
+    def epochs_since_best(self) -> int:
+        return int(np.argmin([held for _, held in self.curves[::-1]])) if self.curves else 0
+
+    def add(self, loss: float, validation_loss: float) -> None:
+        if not math.isfinite(loss + validation_loss):
+            raise DataError("training diverged; look for huge values in the inputs")
+        self.curves.append([loss, validation_loss])
+        if not self.epochs_since_best:
+            self.best = weights_of(self._network)
+        if len(self.curves) == 1 or time.monotonic() - self._saved > _SAVE_EVERY_S:
+            self.save()
+
+    def save(self) -> None:
+        if not self._path:
+            return
+        arrays = weights_of(self._network, "now/") | {f"best/{name}": array for name, array in self.best.items()}
+        for index, state in self._optimiser.state_dict()["state"].items():
+            arrays |= {f"adam/{index}/{name}": tensor.cpu().numpy() for name, tensor in state.items()}
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with open_output(self._path) as file:
+            write_npz(file, arrays, {"key": self._key, "curves": self.curves})
+        self._saved = time.monotonic()
+
+    def _resume(self, path: Path) -> None:
+        with open_source(path) as source:
+            arrays, header = read_npz(source.file)
+            if header.get("key") != self._key:
+                raise DataError("a checkpoint of other data or settings; give --checkpoint another folder")
+        self.curves, self.best = header["curves"], under(arrays, "best/")
+        load_weights(self._network, under(arrays, "now/"))
+        state: dict[int, dict[str, Tensor]] = {}
+        parameters = list(self._network.parameters())
+        for key, array in under(arrays, "adam/").items():
+            index, name = key.split("/")
+            # Fused Adam needs its moments laid out as their parameter is.
+            tensor, like = torch.as_tensor(array), parameters[int(index)]
+            state.setdefault(int(index), {})[name] = tensor if name == "step" else torch.empty_like(like).copy_(tensor)
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})

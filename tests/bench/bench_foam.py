@@ -1,0 +1,105 @@
+import av
+import cv2
+import numpy as np
+import pandas as pd
+from seas import IN_METRES, event_scores, khachiyan, scan_sea
+from sklearn.cluster import DBSCAN
+from standins import DATA
+from timing import process, timed
+
+from surfpipe.foam.synthetic import Look, Sea
+from surfpipe.io.encoding import write_video
+from surfpipe.io.video import open_footage
+
+ONE_MILE = DATA / "foam/one-mile"
+DECODE = """python -c "import av, sys; [0 for _ in av.open(sys.argv[1]).decode(video=0)]" """
+
+
+def footage(path, size, fps, seconds, bit_rate):
+    """The real surf, enlarged, with a sensor's noise so that the encoder fills its bit rate."""
+    noise = np.random.default_rng(0).integers(0, 7, (size[1] + 50, size[0]), np.uint8)
+    with open_footage(ONE_MILE / "surf.mp4", end=seconds) as source, path.open("wb") as file:
+        large = ((f.time, cv2.resize(f.grey, size, interpolation=cv2.INTER_CUBIC)) for f in source.frames)
+        between = ((time + n / fps, picture) for time, picture in large for n in range(fps // 10))
+        frames = ((t, cv2.add(picture, noise[n * 7 % 50 :][: size[1]])) for n, (t, picture) in enumerate(between))
+        write_video(file, frames, bit_rate)
+
+
+def repeat(path, times, target):
+    """The video several times over, without encoding it again."""
+    with av.open(str(target), "w") as out:
+        for turn in range(times):
+            with av.open(str(path)) as source:
+                given = source.streams.video[0]
+                stream = out.streams.video[0] if turn else out.add_stream_from_template(given)
+                for packet in source.demux(given):
+                    if packet.dts is not None:
+                        packet.pts, packet.dts = packet.pts + turn * given.duration, packet.dts + turn * given.duration
+                        packet.stream = stream
+                        out.mux(packet)
+
+
+def seas(folder):
+    """synthetic: 24 seas of 24 whitecaps, each of another look, at 5, 10, 15 and 30 Hz"""
+    rows = []
+    for seed in range(1000, 1024):
+        sea = Sea(seed, 24, [10, 30, 5, 15][seed % 4], 400, 300, 24, Look.drawn(seed))
+        pictures = list(sea.frames())
+        patches, halved = (scan_sea(sea, every, pictures, to_metres=IN_METRES) for every in (1, 2))
+        for method in ("contact", "dbscan", "sort"):
+            scores = event_scores(sea, patches, method=method)
+            change = event_scores(sea, halved, method=method)["events"] / scores["events"] - 1
+            rows.append(scores | {"method": method, "halving": change if sea.fps > 5 else np.nan})
+    for method, table in pd.DataFrame(rows).drop(columns="events").groupby("method"):
+        sizes = table.drop(columns="method").abs()
+        worst = sizes.max().mask(sizes.columns.isin(["precision", "recall"]), sizes.min())
+        yield f"{method}: " + ", ".join(f"{name} {sizes[name].mean():.3f} (worst {worst[name]:.2f})" for name in sizes)
+
+
+def real(folder):
+    """one-mile; the points are model-labelled"""
+    video, points = ONE_MILE / "surf.mp4", ONE_MILE / "points.csv"
+    wall, _, memory = process(f"foam-detect {video} -o rows.parquet", folder, 2)
+    yield f"scan: {wall:.1f} s, {360 / wall:.0f} times real time, {memory:.0f} MB"
+    process(f"foam-detect crops {video} rows.parquet -o crops.npz", folder, 1)
+    yield f"train on 1,000 uncorrected crops: {process('foam-detect train crops.npz -o m.npz', folder, 1)[0]:.0f} s"
+    for name, line in {
+        "scan": f"foam-detect report rows.parquet --points {points}",
+        "network, validation": "foam-detect report m.npz",
+        "network, on the points": f"foam-detect crops {video} {points} | foam-detect report m.npz -",
+    }.items():
+        process(f"{line} -o r.parquet", folder, 1)
+        yield f"{name}: {pd.read_parquet(folder / 'r.parquet').iloc[-1, 1:].astype(float).round(2).to_dict()}"
+
+
+def papers_steps(picture):
+    bright = cv2.adaptiveThreshold(picture, 1, cv2.ADAPTIVE_THRESH_GAUSSIAN_C, cv2.THRESH_BINARY, 11, -2)
+    points = np.argwhere(bright)
+    labels = DBSCAN(5, min_samples=10).fit_predict(points)
+    return [khachiyan(points[labels == label], 0.01) for label in range(labels.max() + 1)]
+
+
+def speed(folder):
+    """one-mile, enlarged and encoded as H.264"""
+    footage(folder / "short.mp4", (1920, 1080), 10, 30, 8_000_000)
+    repeat(folder / "short.mp4", 4, folder / "hd.mp4")
+    decode, (_, cpu, memory) = process(DECODE + "hd.mp4", folder, 2)[1], process("foam-detect hd.mp4", folder, 2)
+    yield f"1080p, 8 Mbit/s, 1,200 frames: {cpu:.1f} s of CPU, {cpu / decode:.2f} times a decode, {memory:.0f} MB"
+    with open_footage(folder / "short.mp4") as source:
+        pictures = [frame.grey for frame in source.frames if frame.number % 100 == 50]
+    plain = np.mean([timed(lambda picture=picture: papers_steps(picture))[0] for picture in pictures])
+    yield f"the paper's steps: {plain:.1f} s a frame, {plain / (cpu / 1200):.0f} times ours"
+    footage(folder / "short.mp4", (2456, 2048), 10, 20, 20_000_000)
+    for times in (2, 12):
+        repeat(folder / "short.mp4", times, folder / "large.mp4")
+        wall, _, memory = process("foam-detect large.mp4 | foam-detect track", folder, 1)
+        yield f"5 MP, {20 * times} s, scan and track: {20 * times / wall:.1f} times real time, {memory:.0f} MB"
+    repeat(folder / "short.mp4", 2, folder / "large.mp4")
+    process("foam-detect demo -o s.npz; foam-detect s.npz | foam-detect crops s.npz --count 50 -o c.npz", folder, 1)
+    process("foam-detect train c.npz --epochs 1 -o m.npz", folder, 1)
+    wall = process("foam-detect large.mp4 --model m.npz | tee r.parquet | foam-detect track", folder, 1)[0]
+    patches = len(pd.read_parquet(folder / "r.parquet")) / 400
+    yield f"with the default network, at {patches:.0f} patches a frame: {40 / wall:.1f} times real time"
+
+
+BENCHMARKS = [seas, real, speed]

@@ -1,0 +1,166 @@
+"""The classifier of single pictures: its crops, training and scores."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from surfpipe.errors import DataError, about
+from surfpipe.foam.schema import BACKBONES, DEFAULT_BACKBONE, POINTS, SCORES
+from surfpipe.progress import track
+from surfpipe_tools.foam_detect.command import cli
+from surfpipe_tools.foam_detect.finding import rows_of, video_and_rows
+from surfpipe_tools.shell import options
+from surfpipe_tools.shell.run import Run
+
+if TYPE_CHECKING:
+    from surfpipe.foam.crops import Crops
+
+_CROPS = "foam-detect demo -o sea.npz\nfoam-detect sea.npz | foam-detect crops sea.npz --count 60 --out-dir crops"
+
+
+def _crops(run: Run, path: str) -> "Crops":
+    from surfpipe.foam.crops import read_crops
+
+    crops = read_crops(path)
+    run.note(path, crops.history)
+    return crops
+
+
+@cli.verb([_CROPS], reads=POINTS)
+@video_and_rows
+@click.option("--size", type=click.IntRange(16, 1024), default=128, metavar="PX", help="Their side.  [default: 128]")
+@click.option("--count", type=click.IntRange(1), default=500, metavar="N", help="Of each class.  [default: 500]")
+@click.option("--out-dir", type=click.Path(file_okay=False), help="Write pictures into active/ and passive/ here.")
+@options.reading
+@options.npz_output
+@options.seed
+def crops(run: Run, video: str, rows: str, fps: float | None, size: int, count: int, out_dir: str | None) -> None:
+    """Cut labelled squares from VIDEO, around a sample of `scan`'s ROWS or of labelled points.
+
+    Correct the labels by moving files between active/ and passive/; a later run leaves them where they are.
+    Without --out-dir, the result is an NPZ of `crops`, `active` and `name`.
+    """
+    from surfpipe.foam.crops import labelled_points, make_crops, write_folders
+    from surfpipe.io.source import source_name
+    from surfpipe.io.video import open_footage
+
+    with open_footage(video, fps or (1 if Path(video).is_dir() else None)) as footage:
+        with about(rows):
+            points = labelled_points(rows_of(run, rows, footage.source or source_name(video)))
+        frames = track(footage.frames, footage.total, "frame")
+        made = make_crops(frames, points, source_name(video), size, count, run.seed)
+    if out_dir:
+        write_folders(made, Path(out_dir))
+    else:
+        run.write_arrays(made.arrays())
+
+
+@cli.verb(
+    [
+        f"""{_CROPS}
+foam-detect train crops --weights none --epochs 2 -o model.npz    # in earnest, leave out both options
+foam-detect sea.npz --model model.npz --end 2s | foam-detect track"""
+    ]
+)
+@options.files
+@click.option(
+    "--backbone",
+    default=DEFAULT_BACKBONE,
+    show_default=True,
+    metavar="NAME",
+    help=f"Any name in timm, or the paper's {', '.join(BACKBONES)}.",
+)
+@click.option(
+    "--recipe",
+    type=click.Choice(["quick", "paper"]),
+    default="quick",
+    show_default=True,
+    help="96 px and a linear head; or the paper's 256 px and two dense layers, which wants a GPU.",
+)
+@click.option(
+    "--weights",
+    default="hub",
+    show_default=True,
+    metavar="hub|none|FILE",
+    help="The backbone's first weights: from Hugging Face, random, or a .safetensors file.",
+)
+@options.training
+@options.npz_output
+@options.seed
+def train(run: Run, files: list[str], **given: Any) -> None:
+    """Train a network on crops, for `scan --model`.
+
+    A FILE is a folder with active/ and passive/, or 1/ and 0/; or the NPZ from `crops`. A fifth of the stretches of
+    time are held out, to stop early and to score. The model holds all its weights.
+    """
+    paths = run.inputs(files)
+    from surfpipe.foam.crops import stack_crops
+
+    def fit() -> Any:
+        crops = stack_crops([_crops(run, path) for path in paths])
+        from surfpipe.foam import training
+
+        return training.train(crops, training.Training(**given), run.compute)
+
+    run.train(fit)
+
+
+@cli.verb(
+    [
+        """printf 'frame,x_px,y_px,active\\n20,10,10,0\\n' > points.csv
+foam-detect demo | foam-detect | foam-detect report --points points.csv"""
+    ],
+    writes=SCORES,
+)
+@click.argument("subject", required=False, type=options.FILE, metavar="[MODEL|ROWS]")
+@click.argument("crops", required=False, type=options.FILE)
+@click.option("--points", "labelled", type=options.FILE, help="Labelled points: frame, x_px, y_px, active.")
+@options.device
+@options.reading
+@options.table_output
+def report(run: Run, subject: str | None, crops: str | None, labelled: str | None) -> None:
+    """Score a MODEL, on its own crops or on other CROPS; or score `scan`'s ROWS on --points.
+
+    A point counts as active if it lies in an active patch's ellipse.
+    """
+    from surfpipe.foam import scoring
+
+    if labelled:
+        run.write(scoring.score_points(run.table([subject] if subject else []), run.read(labelled)))
+        return
+    model = run.model(subject)
+    if crops is None:
+        run.write(model.scores)
+        return
+    from surfpipe.foam.network import load_classifier
+
+    given = _crops(run, crops)
+    found = load_classifier(model, run.compute.device).probabilities(given.pictures)
+    run.write(scoring.scores("test", given.active, found))
+
+
+@cli.verb(
+    [
+        f"""{_CROPS}
+foam-detect train crops --weights none --epochs 1 | foam-detect explain crops --model - -o attention.png"""
+    ]
+)
+@click.argument("crops", required=False, type=options.FILE)
+@options.model
+@click.option("--count", type=click.IntRange(1, 32), default=4, metavar="N", help="Of each class.  [default: 4]")
+@options.device
+@options.picture_output
+@options.seed
+def explain(run: Run, crops: str | None, model: str, count: int) -> None:
+    """Draw where a model looks in a sample of CROPS, by Grad-CAM."""
+    (path,) = run.inputs([crops] if crops else [])
+    given, trained = _crops(run, path), run.model(model)
+    if not len(given.active):
+        raise DataError("there are no crops to draw")
+    from surfpipe.foam.network import load_classifier
+    from surfpipe.foam.plots import plot_attention
+
+    network, shown = load_classifier(trained, run.compute.device), given.sample(count, run.seed)
+    found, heat = network.probabilities(shown.pictures), network.grad_cam(shown.pictures)
+    run.draw(lambda: plot_attention(shown.pictures, shown.active, found, heat))
