@@ -56,8 +56,10 @@ def panels(count: int, across: int = 3, size: tuple[float, float] = (4.6, 3.7)) 
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def axis_label(name: str) -> str:
-    """`hs_m` as `hs [m]`."""
+def axis_label(name: str, pressure_unit: str | None = None) -> str:
+    """`hs_m` as `hs [m]`. Names such as `p_max` have no ending, and take `pressure_unit`."""
+    if pressure_unit and name.startswith("p_") and not name.endswith(("ratio", "_pa")):
+        return f"{name} [{pressure_unit}]"
     if name in QUANTITIES:
         return f"{QUANTITIES[name].stem} [{QUANTITIES[name].unit}]"
     ending = next((ending for ending in _UNITS if name.endswith(ending)), None)

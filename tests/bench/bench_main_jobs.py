@@ -3,10 +3,6 @@ import pandas as pd
 from standins import DATA
 from timing import process
 
-from surfpipe.impact.synthetic import Look, campaign
-from surfpipe.impact.training import Settings, train
-from surfpipe.learn.metrics import r2
-
 
 def start_up(folder):
     """wall time"""
@@ -16,22 +12,6 @@ def start_up(folder):
         "setup-gp predict --hs 2 --tp 10 --slope 0.08",
     ):
         yield f"{line}: {process(line, folder)[0]:.2f} s"
-
-
-def impact(folder):
-    """synthetic: cross-validated R² from frames alone"""
-    looks = {
-        "demo": Look(),
-        "bright water": Look(200, 0.26, 60, 180, 0.2, 8),
-        "dim": Look(128, 0.38, 120, 80, 0.5, 6, True),
-    }
-    for name, look in looks.items():
-        data, exact = campaign(100, look)
-        scores = train(data, Settings(inputs=["frames"])).scores.query("model == 'kriging'")
-        yield f"{name}: R² {scores['r2'].round(3).tolist()}, coverage {scores['coverage'].round(2).tolist()}"
-    yield f"the generator: {[round(r2(data.runs[name].to_numpy(), exact[name].to_numpy()), 3) for name in exact]}"
-    process("impact-train demo -o c.npz", folder, 1)
-    yield f"impact-train on the demo: {process('impact-train c.npz', folder, 2)[0]:.1f} s"
 
 
 def overtopping(folder):
@@ -50,4 +30,4 @@ def overtopping(folder):
     yield f"otop-label on 13 million seconds: {wall:.1f} s, {memory:.0f} MB"
 
 
-BENCHMARKS = [start_up, impact, overtopping]
+BENCHMARKS = [start_up, overtopping]

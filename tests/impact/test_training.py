@@ -10,8 +10,10 @@ from surfpipe.impact.predictions import held_out_rows, predict
 from surfpipe.impact.synthetic import Look, campaign
 from surfpipe.impact.training import Settings, train
 from surfpipe.learn.metrics import r2
+from surfpipe.learn.plan import Compute
 
-FROM_FRAMES = Settings(inputs=["frames"], seed=5)
+FROM_FRAMES = Settings(inputs=["frames"])
+COMPUTE = Compute(seed=5, device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def runs():
 
 @pytest.fixture(scope="module")
 def model(runs):
-    return train(runs[0], FROM_FRAMES)
+    return train(runs[0], FROM_FRAMES, COMPUTE)
 
 
 def test_frames_alone_come_near_the_generators_own_score(runs, model):
@@ -31,9 +33,32 @@ def test_frames_alone_come_near_the_generators_own_score(runs, model):
         assert 0.85 <= row.coverage <= 0.95
 
 
-def test_mirrored_flume_with_bright_water():
-    data, _ = campaign(6, Look(size=120, view=0.34, air=70, water=170, unevenness=0.5, noise=6, is_mirrored=True))
-    assert train(data, FROM_FRAMES).scores.query("model == 'kriging'")["r2"].min() >= 0.9
+@pytest.mark.parametrize(
+    "look",
+    [
+        Look(size=120, view=0.34, air=70, water=170, unevenness=0.5, noise=6, is_mirrored=True),
+        Look(size=128, view=0.38, air=120, water=80, unevenness=0.5, noise=6),
+        Look(air=190, water=185, outline=0.6),
+    ],
+)
+def test_other_looks(look):
+    assert train(campaign(6, look)[0], FROM_FRAMES, COMPUTE).scores.query("model == 'kriging'")["r2"].min() >= 0.9
+
+
+def test_search_is_nested(runs):
+    """Spoiling one fold's targets changes nothing in that fold's predictions."""
+    table, settings = runs[0].runs[::3].reset_index(drop=True), Settings(["frames"], ["f_max_hz"], folds=3, search=True)
+    first = held_out_rows(train(DataSet(table, runs[0].frames[::3]), settings, COMPUTE))
+    spoilt = table.assign(f_max_hz=table["f_max_hz"].mask(first["fold"] == 0, 500))
+    second = held_out_rows(train(DataSet(spoilt, runs[0].frames[::3]), settings, COMPUTE))
+    assert (first["f_max_hz_pred"] == second["f_max_hz_pred"]).equals(first["fold"] == 0)
+
+
+def test_mlp_learns_the_wave_states(runs):
+    model = train(runs[0], Settings(kind="mlp", folds=3, epochs=300), COMPUTE)
+    assert sum(array.size for name, array in model.arrays.items() if name.startswith("network/")) == 17_670
+    assert model.scores.query("model == 'mlp'")["r2"].min() > 0.9
+    assert predict(model, DataSet(runs[0].runs), COMPUTE)["in_range"].all()
 
 
 def test_repeats_stay_in_one_fold(runs, model):
@@ -42,27 +67,27 @@ def test_repeats_stay_in_one_fold(runs, model):
 
 def test_new_runs_are_covered_and_strange_ones_flagged(model):
     data, _ = campaign(8, Look())
-    rows = predict(model, data)
+    rows = predict(model, data, COMPUTE)
     assert 0.8 < rows["f_max_hz"].between(rows["f_max_hz_lower"], rows["f_max_hz_upper"]).mean() < 0.98
     assert (rows["p_min_lower"] < rows["p_min_upper"]).all()
     assert rows["in_range"].mean() > 0.95
-    assert not predict(model, DataSet(data.runs[:9], data.frames[:9, :, :, ::-1]))["in_range"].any()
+    assert not predict(model, DataSet(data.runs[:9], data.frames[:9, :, :, ::-1]), COMPUTE)["in_range"].any()
     with pytest.raises(DataError, match="needs frames of"):
-        predict(model, DataSet(data.runs, data.frames[:, :, :99]))
+        predict(model, DataSet(data.runs, data.frames[:, :, :99]), COMPUTE)
 
 
 def test_missing_values_are_left_out_and_counted(runs):
     table = runs[0].runs.copy()
     table.loc[:4, "p_max"] = table.loc[9, "alpha"] = np.nan
-    model = train(DataSet(table), Settings(targets=["p_max", "f_max_hz"]))
+    model = train(DataSet(table), Settings(targets=["p_max", "f_max_hz"]), COMPUTE)
     assert list(model.scores.query("model == 'kriging'")["runs_left_out"]) == [6, 1]
-    rows = predict(model, DataSet(pd.DataFrame({"Depth [mm]": [370, 370, 500], "alpha": [0.5, np.nan, 0.5]})))
+    rows = predict(model, DataSet(pd.DataFrame({"Depth [mm]": [370, 370, 500], "alpha": [0.5, np.nan, 0.5]})), COMPUTE)
     assert (list(rows["in_range"]), list(rows["p_max_pred"].isna())) == ([True, False, False], [False, True, False])
 
 
 def test_too_few_wave_states(runs):
     with pytest.raises(DataError, match="4 complete wave states"):
-        train(DataSet(runs[0].runs[:12]), Settings())
+        train(DataSet(runs[0].runs[:12]), Settings(), COMPUTE)
 
 
 def test_kriging_equals_scikit_learns():

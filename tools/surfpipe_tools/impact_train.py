@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.impact.schema import FRAMES, PREDICTIONS, REPORT, RUNS
+from surfpipe.errors import DataError, about
+from surfpipe.impact.schema import FOOTAGE, PREDICTIONS, REPORT, RUNS
+from surfpipe.progress import track
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
@@ -52,21 +55,90 @@ def _read(run: Run, files: list[str]) -> DataSet:
 @click.option("--folds", type=click.IntRange(3, 100), default=5, metavar="N", help="Folds.  [default: 5]")
 @click.option(
     "--kind",
-    type=click.Choice(["kriging"]),
+    type=click.Choice(["kriging", "mlp", "clstm"]),
     default="kriging",
-    expose_value=False,
-    help="A Gaussian process on the columns and on the water's shape in the frames.",
+    show_default=True,
+    help="A Gaussian process; the paper's MLP, by default on columns alone; or its cLSTM, on frames alone.",
 )
+@click.option("--search", is_flag=True, help="Choose the kind's settings from a grid, anew within each fold.")
+@click.option("--learning-rate", "rate", type=options.POSITIVE, help="A network's.  [default: 0.001]")
+@click.option(
+    "--size",
+    type=click.IntRange(181, 2000),
+    metavar="PX",
+    help="The side to which the cLSTM scales frames.  [default: their own, or at least 230]",
+)
+@options.training
 @options.reading
 @options.npz_output
 @options.seed
-@options.jobs
+@options.cluster
 def fit(run: Run, files: list[str], **settings: Any) -> None:
-    """Cross-validate a model on a data set or a plain table, then fit it to all runs."""
+    """Cross-validate a model on a data set or a plain table, then fit it to all runs.
+
+    Kriging and the MLP take seconds. On a CPU the cLSTM takes minutes at 230 px, and about an hour at 650 px.
+    """
     data = _read(run, files)
     from surfpipe.impact.training import Settings, train
 
-    run.train(lambda: train(data, Settings(**settings, seed=run.seed, jobs=run.jobs)))
+    run.train(lambda: train(data, Settings(**settings), run.compute))
+
+
+def _gaps(text: str) -> tuple[float, ...]:
+    return tuple({options.DURATION.convert(part, None, None) for part in text.split(",")})
+
+
+def _rectangle(text: str) -> tuple[int, ...]:
+    if text.count(",") != 3 or not text.replace(",", "").replace(" ", "").isdigit():
+        raise DataError(f"{text!r} is not four whole numbers x1,y1,x2,y2")
+    return tuple(map(int, text.split(",")))
+
+
+@cli.verb(
+    [
+        """impact-train demo --out-dir raw --states 6
+gp-envelope raw/records/* | impact-train pack raw/runs.csv --join - --size 160 -o campaign.npz"""
+    ],
+    reads=FOOTAGE,
+)
+@click.argument("runs", default="-", type=options.FILE)
+@click.option(
+    "--join",
+    "joined",
+    multiple=True,
+    callback=options.expand_globs,
+    metavar="FILE",
+    help="gp-envelope's rows, whose source is each run's record. Repeat it, or quote a glob.",
+)
+@click.option(
+    "--gap",
+    "gaps",
+    type=options.Parsed("duration,...", _gaps),
+    default="35ms",
+    show_default=True,
+    help="How long before the impact the earlier snapshot is. A list gives more snapshots.",
+)
+@click.option("--crop", type=options.Parsed("x1,y1,x2,y2", _rectangle), help="The part of the picture to keep.")
+@click.option(
+    "--size", type=click.IntRange(16, 2000), default=650, metavar="PX", help="Scale to this square.  [default: 650]"
+)
+@options.fps
+@options.reading
+@options.npz_output
+@options.cluster
+def pack(run: Run, runs: str, joined: list[str], **framing: Any) -> None:
+    """Make a data set from a table of RUNS and their footage.
+
+    The table's other columns are kept. High-speed clips are often saved at a playback rate; then give --fps.
+    """
+    table = run.table([] if runs == "-" else [runs])
+    from surfpipe.impact import packing
+
+    impacts = run.table(joined) if joined else None
+    with about(runs):
+        table = table if impacts is None else packing.join_impacts(table, impacts)
+        data = packing.pack(table, Path(runs).absolute().parent, packing.Framing(**framing), run.jobs)
+    run.write_arrays(data.arrays())
 
 
 @cli.verb(["impact-train demo | impact-train --inputs depth_m,alpha | impact-train report"], writes=REPORT)
@@ -90,27 +162,63 @@ def report(run: Run, model: str | None, rows: bool) -> None:
 )
 @options.files
 @options.model
+@options.device
 @options.reading
 @options.table_output
+@options.jobs
 def predict(run: Run, files: list[str], model: str) -> None:
     """Add predictions with 90 % intervals to a data set's runs, or to a table."""
     data = _read(run, files)
     from surfpipe.impact import predictions
 
-    run.write(predictions.predict(run.model(model), data))
+    run.write(predictions.predict(run.model(model), data, run.compute))
+
+
+@cli.verb(["impact-train demo | impact-train --inputs depth_m,alpha | impact-train plot -o parity.png"])
+@options.files
+@click.option("--activations", is_flag=True, help="Draw a cLSTM's first filters instead.")
+@options.reading
+@options.picture_output
+def plot(run: Run, files: list[str], activations: bool) -> None:
+    """Draw a model, or what `report` or `predict` wrote.
+
+    It shows parity by fold, prediction and error over the wave states, and a network's loss curves.
+    """
+    found = run.model_or_table(files)
+    from surfpipe.impact import plots
+    from surfpipe.io.models import Model
+
+    if isinstance(found, Model):
+        run.draw(lambda: (plots.plot_activations if activations else plots.plot_model)(found))
+    elif activations:
+        raise DataError("--activations needs a model, and this is a table")
+    else:
+        run.draw(lambda: plots.plot_table(found))
 
 
 @cli.verb(["impact-train demo -o campaign.npz"], writes=RUNS)
-@click.option(
-    "--size", type=click.IntRange(32, 1000), default=160, metavar="PX", help="The frames' size.  [default: 160]"
-)
+@click.option("--size", type=click.IntRange(32, 1000), default=160, metavar="PX", help="Of frames.  [default: 160]")
+@click.option("--states", type=click.IntRange(1, 67), default=67, metavar="N", help="Wave states.  [default: 67]")
+@click.option("--out-dir", type=click.Path(file_okay=False), help="Write the raw clips, records and runs.csv here.")
 @options.npz_output
 @options.seed
-def demo(run: Run, size: int) -> None:
-    """Write a synthetic campaign of 67 wave states and 3 repeats, with two snapshots a run."""
+def demo(run: Run, size: int, states: int, out_dir: str | None) -> None:
+    """Write a synthetic campaign, with three repeats of each wave state and two snapshots a run."""
     from surfpipe.impact.synthetic import Look, campaign
-    from surfpipe.io.npz import to_arrays
 
-    (runs, frames), _ = campaign(run.seed, Look(size))
-    assert frames is not None
-    run.write_arrays({FRAMES: frames, **to_arrays(runs)[0]})
+    if not out_dir:
+        run.write_arrays(campaign(run.seed, Look(size), states)[0].arrays())
+        return
+    from pandas import DataFrame
+
+    from surfpipe.impact.raw import raw_runs
+    from surfpipe.io.encoding import write_video
+
+    rows = []
+    for number, raw in enumerate(track(raw_runs(run.seed, Look(size), states), 3 * states, "run"), 1):
+        paths = {"video": f"clips/synthetic-{number:03}.mp4", "record": f"records/synthetic-{number:03}.parquet"}
+        with run.create(out_dir, paths["video"]) as file:
+            write_video(file, raw.clip)
+        run.write_file(out_dir, paths["record"], raw.record)
+        rows.append(raw.row | paths)
+    run.write_file(out_dir, "runs.csv", DataFrame(rows))

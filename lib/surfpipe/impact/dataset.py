@@ -10,9 +10,10 @@ from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.impact.schema import FRAMES
 from surfpipe.io import npz
+from surfpipe.io.contents import read_contents
+from surfpipe.io.models import Model
 from surfpipe.io.options import DEFAULTS, ReadOptions
-from surfpipe.io.source import open_source
-from surfpipe.io.tables import finish_table, load_table, stack
+from surfpipe.io.tables import finish_table, stack
 from surfpipe.io.video import as_grey
 
 
@@ -21,18 +22,22 @@ class DataSet(NamedTuple):
     frames: Array | None = None
     """(runs, snapshots, height, width)"""
 
+    def arrays(self) -> dict[str, Array]:
+        return npz.to_arrays(self.runs)[0] | ({} if self.frames is None else {FRAMES: self.frames})
+
 
 def read_dataset(path: str | Path, options: ReadOptions = DEFAULTS) -> DataSet:
     """An NPZ with `frames`, or any table."""
-    with open_source(path) as source:
-        arrays, header = npz.read_npz(source.file) if source.format == "npz" else ({}, {})
-        if FRAMES not in arrays:
-            return DataSet(load_table(source, options))
-        frames = as_grey(arrays.pop(FRAMES), 4)
-        runs = npz.to_frame(arrays, header) if arrays else pd.DataFrame(index=range(len(frames)))
-        if len(runs) != len(frames):
-            raise DataError(f"`frames` has {len(frames)} runs, and the other arrays have {len(runs)}")
-        return DataSet(finish_table(runs, header, options), frames)
+    found = read_contents(path, options)
+    if isinstance(found, pd.DataFrame):
+        return DataSet(found)
+    if isinstance(found, Model) or FRAMES not in found.arrays:
+        raise DataError("neither a table nor a data set, which has `frames`; `impact-train pack` makes one")
+    frames = as_grey(found.arrays.pop(FRAMES), 4)
+    runs = npz.to_frame(*found) if found.arrays else pd.DataFrame(index=range(len(frames)))
+    if len(runs) != len(frames):
+        raise DataError(f"`frames` has {len(frames)} runs, and the other arrays have {len(runs)}")
+    return DataSet(finish_table(runs, found.header, options), frames)
 
 
 def stack_datasets(parts: list[DataSet]) -> DataSet:

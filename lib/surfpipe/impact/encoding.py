@@ -9,8 +9,6 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.io import columns
 
-_COMPONENTS = 6
-
 
 class Inputs(NamedTuple):
     """One row a run."""
@@ -18,44 +16,76 @@ class Inputs(NamedTuple):
     numbers: Array
     """Its columns, then its measures of shape."""
     fields: Array
+    """(runs, kinds of field, values)"""
+    frames: Array
+    """Empty, unless the model reads pixels."""
+    columns: int = 0
+    """How many of the numbers are columns."""
 
     def take(self, rows: Array) -> Self:
-        return type(self)(self.numbers[rows], self.fields[rows])
+        return type(self)(self.numbers[rows], self.fields[rows], self.frames[rows], self.columns)
 
 
 def input_columns(runs: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({column.name: column for column in (columns.take(runs, label) for label in labels)}, runs.index)
 
 
-def read_inputs(table: pd.DataFrame, frames: Array | None) -> Inputs:
+def read_inputs(table: pd.DataFrame, frames: Array | None, reads_pixels: bool, jobs: int = 1) -> Inputs:
+    nothing = np.empty((len(table), 0, 0))
     if frames is None:
-        return Inputs(table.to_numpy(float), np.empty((len(table), 0)))
-    from surfpipe.impact.silhouettes import describe_shapes  # OpenCV is slow to import.
+        return Inputs(table.to_numpy(float), nothing, nothing, table.shape[1])
+    from surfpipe.impact.features import describe_frames  # OpenCV is slow to import.
 
-    shapes = describe_shapes(frames)
-    return Inputs(np.hstack([table.to_numpy(float), shapes.measures]), shapes.fields.astype(float))
+    measures, fields = describe_frames(frames, jobs)
+    if reads_pixels:  # Such a model depends on the exposure too, so that must be familiar.
+        measures = np.column_stack([measures, frames.mean(axis=(1, 2, 3))])
+    return Inputs(
+        np.hstack([table.to_numpy(float), measures]), fields, frames if reads_pixels else nothing, table.shape[1]
+    )
 
 
 class Encoder(NamedTuple):
     field_mean: Array
     components: Array
-    """The principal components of the distance fields."""
+    """The principal components of each kind of field."""
     mean: Array
     spread: Array
     limits: Array
     """The least and greatest training value of each input, and then of what the components leave unexplained."""
+    fences: Array
+    """Past these, a measure of the frames has gone wrong."""
+    covariance: Array
 
     @classmethod
-    def fit(cls, inputs: Inputs) -> Self:
+    def fit(cls, inputs: Inputs, count: int) -> Self:
         field_mean = inputs.fields.mean(axis=0)
-        _, sizes, components = np.linalg.svd(inputs.fields - field_mean, full_matrices=False)
-        components = components[: min(_COMPONENTS, np.count_nonzero(sizes > 0.01 * sizes[:1]))]
+        centred = (inputs.fields - field_mean).swapaxes(0, 1)
+        # Runs are fewer than values, so their own products are the quicker way to the components.
+        powers, mixes = (part[..., ::-1][..., :count] for part in np.linalg.eigh(centred @ centred.mT))
+        sizes = np.sqrt(np.where(powers > 1e-4 * powers[:, :1] + 1e-12, powers, np.inf))
+        components = mixes.mT @ centred / sizes[..., None]
         matrix = _project(inputs, field_mean, components)
-        spread = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), 1)
-        return cls(field_mean, components, matrix.mean(axis=0), spread, np.quantile(matrix, [0, 1], axis=0))
+        low, high = np.quantile(matrix, [0.05, 0.95], axis=0)
+        is_fenced = (np.arange(len(low)) >= inputs.columns) & (high > low)
+        fences = np.where(is_fenced, [2.5 * low - 1.5 * high, 2.5 * high - 1.5 * low], [[-np.inf], [np.inf]])
+        tame = np.where((matrix < fences[0]) | (matrix > fences[1]), np.median(matrix, axis=0), matrix)
+        mean, spread = tame.mean(axis=0), np.where(np.ptp(tame, axis=0) > 0, tame.std(axis=0), 1)
+        scaled, limits = (tame - mean) / spread, np.quantile(tame, [0, 1], axis=0)
+        return cls(field_mean, components, mean, spread, limits, fences, scaled.T @ scaled / len(tame))
+
+    @property
+    def width(self) -> int:
+        return len(self.mean) - len(self.components)
 
     def encode(self, inputs: Inputs) -> Array:
-        return ((_project(inputs, self.field_mean, self.components) - self.mean) / self.spread)[:, :-1]
+        """A measure that went wrong is estimated from the run's others."""
+        matrix = _project(inputs, self.field_mean, self.components)
+        is_wild, scaled = (matrix < self.fences[0]) | (matrix > self.fences[1]), (matrix - self.mean) / self.spread
+        for row in np.flatnonzero(is_wild.any(axis=1)):
+            wild, tame = is_wild[row], ~is_wild[row]
+            among = self.covariance[np.ix_(tame, tame)] + 0.05 * np.eye(tame.sum())
+            scaled[row, wild] = self.covariance[np.ix_(wild, tame)] @ np.linalg.solve(among, scaled[row, tame])
+        return scaled[:, : self.width]
 
     def is_familiar(self, inputs: Inputs) -> Array:
         """Whether each run is within the training limits, give or take half their width."""
@@ -65,7 +95,6 @@ class Encoder(NamedTuple):
 
 def _project(inputs: Inputs, field_mean: Array, components: Array) -> Array:
     """The numbers, the fields' components, and the size of what those leave unexplained."""
-    scores = (inputs.fields - field_mean) @ components.T
-    return np.column_stack(
-        [inputs.numbers, scores, np.linalg.norm(inputs.fields - field_mean - scores @ components, axis=1)]
-    )
+    centred = (inputs.fields - field_mean).swapaxes(0, 1)
+    scores = centred @ components.mT
+    return np.hstack([inputs.numbers, *scores, np.linalg.norm(centred - scores @ components, axis=2).T])

@@ -48,16 +48,6 @@ class Kriging(NamedTuple):
         mean = across.T @ linalg.solve_triangular(factor, self.values, lower=True)
         return mean, np.sqrt((prior - np.square(across).sum(axis=0)).clip(1e-12))
 
-    def interval(self, mean: Array, half_width: Array) -> Array:
-        """Rows of predictions, lower ends and upper ends, in the target's unit."""
-        sign, centre, spread = self.scaling
-        warped = centre + spread * (mean + (sign or 1) * np.outer([0, -1, 1], half_width))
-        return sign * np.exp(warped.clip(max=700)) if sign else warped
-
-    def scaled(self, measured: Array) -> Array:
-        sign, mean, spread = self.scaling
-        return ((np.log((sign * measured).clip(1e-300)) if sign else measured) - mean) / spread
-
 
 def _signal(left: Array, right: Array, parameters: Array) -> tuple[Array, Array]:
     relevance, slopes = parameters[3:].reshape(2, -1)

@@ -5,15 +5,16 @@ import pandas as pd
 
 from surfpipe.errors import DataError
 from surfpipe.impact.dataset import DataSet
-from surfpipe.impact.encoding import Encoder, input_columns, read_inputs
-from surfpipe.impact.kriging import Kriging
+from surfpipe.impact.encoding import input_columns, read_inputs
+from surfpipe.impact.learners import encoder_of, forecast
 from surfpipe.io import columns
 from surfpipe.io.models import Model, in_range
+from surfpipe.learn.plan import Compute
 
 _ENDINGS = ("pred", "lower", "upper")
 
 
-def predict(model: Model, data: DataSet) -> pd.DataFrame:
+def predict(model: Model, data: DataSet, compute: Compute) -> pd.DataFrame:
     """The runs, with the columns of `PREDICTIONS`."""
     size = model.settings["frames"]
     if size and (data.frames is None or list(data.frames.shape[1:]) != list(size)):
@@ -26,25 +27,31 @@ def predict(model: Model, data: DataSet) -> pd.DataFrame:
     added = pd.DataFrame(np.nan, data.runs.index, names).assign(in_range=False)
     complete = table.notna().all(axis=1).to_numpy()
     if complete.any():
-        inputs = read_inputs(table, data.frames if size else None).take(complete)
-        encoder = Encoder(*(model.arrays[f"encoder.{name}"] for name in Encoder._fields))
-        encoded = encoder.encode(inputs)
-        for index, width in enumerate(model.settings["interval_widths"]):
-            kriging = Kriging(*(model.arrays[f"{index}.{name}"] for name in Kriging._fields))
-            mean, spread = kriging.predict(encoded)
-            added.loc[complete, names[3 * index : 3 * index + 3]] = kriging.interval(mean, width * spread).T
-        added.loc[complete, "in_range"] = in_range(table[complete], model.inputs) & encoder.is_familiar(inputs)
+        frames, reads_pixels = data.frames if size else None, model.settings["kind"] == "clstm"
+        inputs = read_inputs(table, frames, reads_pixels, compute.jobs).take(complete)
+        ends = forecast(model.arrays, inputs, model.settings, compute.device).interval(
+            model.settings["interval_widths"]
+        )
+        added.loc[complete, names] = ends.transpose(1, 2, 0).reshape(-1, len(names))
+        is_familiar = encoder_of(model.arrays).is_familiar(inputs)
+        added.loc[complete, "in_range"] = in_range(table[complete], model.inputs) & is_familiar
+    if model.settings["unit"]:
+        if columns.pressure_unit(data.runs) not in (None, model.settings["unit"]):
+            raise DataError(
+                f"column unit: the model's pressures are in {model.settings['unit']}; convert or drop yours"
+            )
+        added["unit"] = model.settings["unit"]
     return columns.add(data.runs, added)
 
 
 def held_out_rows(model: Model) -> pd.DataFrame:
     """Each training run's inputs, fold, and out-of-fold predictions with their errors in percent."""
-    rows = pd.DataFrame(model.arrays["columns"], columns=[item["name"] for item in model.inputs])
+    rows = pd.DataFrame(model.arrays["columns"], columns=model.settings["columns"])
     rows.insert(0, "run", model.arrays["run"])
     rows["fold"] = model.arrays["fold"]
     for index, target in enumerate(model.settings["targets"]):
         rows[target] = model.arrays["measured"][:, index]
-        for ending, values in zip(_ENDINGS, model.arrays[f"{index}.held_out"], strict=True):
+        for ending, values in zip(_ENDINGS, model.arrays["held_out"][..., index], strict=True):
             rows[f"{target}_{ending}"] = values
         rows[f"{target}_error_pct"] = 100 * (rows[f"{target}_pred"] / rows[target].replace(0, np.nan) - 1)
-    return rows
+    return rows.assign(unit=model.settings["unit"]) if model.settings["unit"] else rows

@@ -6,6 +6,14 @@ TARGETS = ("p_max", "p_min", "t_max_s", "f_max_hz", "beta_pos_per_s", "beta_neg_
 WAVE_STATE = ("depth_m", "alpha")
 FRAMES = "frames"
 
+FOOTAGE = Schema(
+    Column("video", "text", "a clip or a folder of frames; paths start from the table's folder"),
+    Column("impact_frame", "int", "the frame of the impact, from 0"),
+    Column("before", "text", "in place of those two, the earlier picture", optional=True),
+    Column("at", "text", "and the picture at the impact", optional=True),
+    Column("record", "text", "with --join, the pressure record", optional=True),
+    Column("impact", "int", "and which impact in it, if it has several", optional=True),
+)
 RUNS = Schema(
     Column("depth_m", "float", "water depth", optional=True),
     Column("alpha", "float", "the soliton's amplitude over that depth", optional=True),
@@ -26,4 +34,5 @@ PREDICTIONS = Schema(
     Column("TARGET_lower", "float", "the lower end of its 90 % interval"),
     Column("TARGET_upper", "float", "the upper end"),
     Column("in_range", "bool", "whether the inputs are like those of training"),
+    Column("unit", "text", "the unit of the pressures, if training had one", optional=True),
 )

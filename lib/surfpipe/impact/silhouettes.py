@@ -1,42 +1,14 @@
 """The shape of the water in a snapshot, whatever the lighting, and numbers that describe it."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from surfpipe.arrays import Array
-from surfpipe.errors import DataError
-
-_WORKING_PX, _FIELD_PX, _MIN_PX = 192, 24, 16
-
-
-class Shapes(NamedTuple):
-    """One row a run."""
-
-    measures: Array
-    """The pocket's size and depth, and the crest's advance."""
-    fields: Array
-    """Distances to the water's edge on a coarse grid, which change in proportion as the edge moves."""
-
-
-def describe_shapes(frames: Array) -> Shapes:
-    if min(frames.shape[2:]) < _MIN_PX or not frames.shape[1]:
-        raise DataError(f"`frames` has the shape {frames.shape}; snapshots need {_MIN_PX} pixels each way")
-    measures, fields = [], []
-    for snapshots in frames:
-        waters = [water_share(snapshot) for snapshot in snapshots]
-        advances = [value for earlier in waters[:-1] for value in _advance(earlier, waters[-1])]
-        measures.append([*_pocket(waters[-1]), *advances])
-        fields.append(np.concatenate([_distance_field(water).ravel() for water in waters]))
-    return Shapes(np.array(measures), np.array(fields))
 
 
 def water_share(snapshot: Array) -> Array:
     """How much of each pixel is water, from 0 to 1. Water is whichever of dark and bright lies lower."""
-    scale = min(_WORKING_PX / max(snapshot.shape), 1)
-    picture = cv2.resize(snapshot.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    picture = cv2.medianBlur(picture, 3)
+    picture = cv2.medianBlur(snapshot, 3)
     y, x = np.meshgrid(*(np.linspace(-1, 1, size) for size in picture.shape), indexing="ij")
     smooth = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
     picture = _flattened(picture, smooth)
@@ -48,7 +20,7 @@ def water_share(snapshot: Array) -> Array:
         share = ((picture - dark) / np.maximum(bright - dark, 0.2 * np.mean(bright - dark) + 1e-6)).astype(np.float32)
     share = (2 * share - 0.5).clip(0, 1)  # Noise is cut off, and the edge keeps its place within a pixel.
     water = share if np.mean((share - share.mean()) * y) > 0 else 1 - share
-    return _without_specks(1 - _without_specks(1 - water, 0.0005), 0.004)
+    return _without_specks(1 - _without_specks(1 - water, 0.0005), 0.15 * water.mean())
 
 
 def _flattened(picture: Array, smooth: Array) -> Array:
@@ -76,12 +48,12 @@ def _lighting(picture: Array, pixels: Array, smooth: Array) -> Array:
 
 
 def _without_specks(share: Array, least: float) -> Array:
-    """`share` less its islands that cover under the fraction `least` of the picture: spray, or bubbles."""
+    """`share` less its islands that cover under the fraction `least` of the picture: spray, bubbles, a dark corner."""
     _, islands, sizes, _ = cv2.connectedComponentsWithStats((share > 0.1).astype(np.uint8))
     return share * (sizes[:, cv2.CC_STAT_AREA] >= least * share.size)[islands.astype(int)]
 
 
-def _pocket(water: Array) -> list[float]:
+def pocket(water: Array) -> list[float]:
     """The logarithms of the area, height and depth of the air that has water above it; and its height in view."""
     above = np.cumsum(water, axis=0)
     air = (1 - water) * (above > 2)
@@ -93,7 +65,7 @@ def _pocket(water: Array) -> list[float]:
     return [np.log(area), np.log(height), np.log(depth), centre]
 
 
-def _advance(earlier: Array, later: Array) -> list[float]:
+def advance(earlier: Array, later: Array) -> list[float]:
     """The water's advance along its moving rows, along the faster half of them, and along all rows."""
     # Only the largest change is the wave. The rest is spray, and noise in dim corners.
     _, changes, sizes, _ = cv2.connectedComponentsWithStats((later - earlier > 0.5).astype(np.uint8))
@@ -103,10 +75,10 @@ def _advance(earlier: Array, later: Array) -> list[float]:
     return [float(rows.mean()) for rows in (moving, np.sort(moving)[len(moving) // 2 :], gained)]
 
 
-def _distance_field(water: Array) -> Array:
+def distance_field(water: Array) -> Array:
+    """Distances to the water's edge, which change in proportion as the edge moves."""
     inside, outside = (
         cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(max=len(water))
         for side in (water > 0.5, water <= 0.5)
     )
-    field = np.tanh((inside - outside) / (0.15 * len(water)))
-    return cv2.resize(field, (_FIELD_PX, _FIELD_PX), interpolation=cv2.INTER_AREA)
+    return np.tanh((inside - outside) / (0.15 * len(water)))

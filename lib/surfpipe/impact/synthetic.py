@@ -30,6 +30,8 @@ class Look:
     unevenness: float = 0.35
     noise: float = 4
     is_mirrored: bool = False
+    outline: float = 0
+    """How much light the surface takes, as it does between backlit clear water and air."""
 
 
 def _runs(rng: np.random.Generator) -> pd.DataFrame:
@@ -61,7 +63,7 @@ def _targets(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(TARGETS, values, strict=True)))
 
 
-def _snapshot(run: pd.Series, time_to_impact: float, look: Look, rng: np.random.Generator) -> Array:
+def snapshot(run: pd.Series, time_to_impact: float, look: Look, rng: np.random.Generator) -> Array:
     pixel = look.view / look.size
     z, x = np.meshgrid(*[(np.arange(look.size)[::-1] + 0.5) * pixel] * 2, indexing="ij")  # x runs from the wall.
     radius = np.sqrt(2 * run["area"] / np.pi)
@@ -75,15 +77,22 @@ def _snapshot(run: pd.Series, time_to_impact: float, look: Look, rng: np.random.
     lamp = np.hypot(x / look.view - rng.normal(0.4, 0.05), z / look.view - rng.normal(0.6, 0.05))
     light = rng.uniform(0.85, 1.1) * (1 - look.unevenness * 2 * lamp**2)
     picture = light * (look.air + (look.water - look.air) * (inside / pixel + 0.5).clip(0, 1))
+    picture *= 1 - look.outline * np.exp(-((inside / 0.003) ** 2))
     picture = (picture + rng.normal(0, look.noise, picture.shape)).clip(0, 255).astype(np.uint8)
     return picture[:, ::-1] if look.is_mirrored else picture
 
 
-def campaign(seed: int, look: Look) -> tuple[DataSet, pd.DataFrame]:
-    """67 wave states, three times each, and their targets without scatter."""
-    rng = np.random.default_rng(seed)
+def draw_runs(rng: np.random.Generator, states: int = WAVE_STATES) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The runs of evenly spread wave states, their exact targets, and those with scatter."""
     runs = _runs(rng)
+    runs = runs[np.isin(runs.index // REPEATS, np.linspace(0, WAVE_STATES - 1, states).round())].reset_index(drop=True)
     exact = _targets(runs)
-    measured = exact * rng.normal(1, list(_SCATTER.values()), exact.shape)
-    frames = np.array([[_snapshot(run, time, look, rng) for time in (_GAP_S, 0)] for _, run in runs.iterrows()])
+    return runs, exact, exact * rng.normal(1, list(_SCATTER.values()), exact.shape)
+
+
+def campaign(seed: int, look: Look, states: int = WAVE_STATES) -> tuple[DataSet, pd.DataFrame]:
+    """Each wave state three times, and the targets without scatter."""
+    rng = np.random.default_rng(seed)
+    runs, exact, measured = draw_runs(rng, states)
+    frames = np.array([[snapshot(run, time, look, rng) for time in (_GAP_S, 0)] for _, run in runs.iterrows()])
     return DataSet(runs[["source", "depth_m", "alpha"]].join(measured).assign(unit="Pa"), frames), exact

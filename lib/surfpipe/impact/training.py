@@ -1,4 +1,4 @@
-"""Cross-validation by wave state, the final fit, and predictions."""
+"""Cross-validation by wave state, the nested search, and the final fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,19 +9,22 @@ import pandas as pd
 
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError, listing
+from surfpipe.impact import learners
 from surfpipe.impact.dataset import DataSet
-from surfpipe.impact.encoding import Encoder, input_columns, read_inputs
-from surfpipe.impact.kriging import Kriging
+from surfpipe.impact.encoding import input_columns, read_inputs
+from surfpipe.impact.learners import Examples, Forecast, Options
 from surfpipe.impact.schema import FRAMES, REPORT, TARGETS, WAVE_STATE
 from surfpipe.io import columns
 from surfpipe.io.models import Model, describe_inputs
 from surfpipe.learn import metrics
 from surfpipe.learn.parallel import map_jobs
+from surfpipe.learn.plan import Compute
 from surfpipe.learn.splits import grouped_folds
 from surfpipe.units import split_header
 
 MAX_RUNS = 5000
 COVERAGE = 0.9
+_SEARCH_FOLDS, _SMALL_CLSTM_PX = 3, 230
 
 
 @dataclass(frozen=True)
@@ -30,66 +33,105 @@ class Settings:
     targets: Sequence[str] = ()
     group: Sequence[str] = ()
     folds: int = 5
-    seed: int = 0
-    jobs: int = 1
+    kind: str = "kriging"
+    search: bool = False
+    epochs: int | None = None
+    rate: float | None = None
+    size: int | None = None
+    """The side to which a cLSTM scales the frames."""
 
 
-def train(data: DataSet, settings: Settings) -> Model:
+def train(data: DataSet, settings: Settings, compute: Compute) -> Model:
     """Score a model by grouped cross-validation, then fit it to all runs."""
     if len(data.runs) > MAX_RUNS:
-        raise DataError(f"{len(data.runs):,} runs are more than the {MAX_RUNS:,} that kriging can take")
-    labels, uses_frames = _input_labels(data, settings.inputs)
+        raise DataError(f"{len(data.runs):,} runs are more than the {MAX_RUNS:,} that impact-train takes")
+    labels, frames = _choose_inputs(data, settings.inputs, settings.kind)
     table, measured = input_columns(data.runs, labels), _targets(data.runs, settings.targets, labels)
     measured = measured.where(table.notna().all(axis=1), axis=0)
     is_used = measured.notna().any(axis=1).to_numpy()
-    groups = _groups(data.runs, settings.group, table)[is_used]
-    _check_enough(measured[is_used], groups, settings.folds)
-    inputs, values = (
-        read_inputs(table, data.frames if uses_frames else None).take(is_used),
-        measured.to_numpy()[is_used],
-    )
+    groups = _groups(data.runs, settings.group, table)
+    _check_enough(measured, groups, settings.folds)
+    inputs = read_inputs(table, frames, settings.kind == "clstm", compute.jobs)
+    examples = Examples(inputs, measured.to_numpy(), groups).take(is_used)
+    options = _options(settings, list(measured), frames)
+    folds = grouped_folds(examples.groups, settings.folds, compute.seed)
+    prefer = "threads" if settings.kind == "kriging" else "processes"
+    outer = range(settings.folds + 1)  # The last leaves nothing out.
+    chosen = _search(examples, folds, options, compute, prefer) if settings.search else [options] * len(outer)
 
-    folds = grouped_folds(groups, settings.folds, settings.seed)
-    encoders = [Encoder.fit(inputs.take(folds != fold)) for fold in range(settings.folds + 1)]  # The last sees all.
-    encoded = [encoder.encode(inputs) for encoder in encoders]
+    def fit(fold: int) -> tuple[dict[str, Array], Forecast | None]:
+        return _fit_and_forecast(examples, folds != fold, folds == fold, chosen[fold], compute, f"fold-{fold}")
 
-    def fit(task: tuple[int, int]) -> Kriging:
-        target, fold = task
-        rows = (folds != fold) & ~np.isnan(values[:, target])
-        return Kriging.fit(encoded[fold][rows], values[rows, target], groups[rows], settings.seed)
-
-    tasks = [(target, fold) for target in range(values.shape[1]) for fold in range(len(encoders))]
-    fitted = dict(zip(tasks, map_jobs(fit, tasks, settings.jobs, "model"), strict=True))
-    arrays = {f"encoder.{name}": array for name, array in encoders[-1]._asdict().items()}
-    arrays |= {
-        "run": np.flatnonzero(is_used),
-        "fold": folds,
-        "columns": table.to_numpy(float)[is_used],
-        "measured": values,
+    fitted = list(map_jobs(fit, outer, compute.jobs, "fold", prefer))
+    held_out, widths = _held_out([forecast for _, forecast in fitted if forecast], folds, examples)
+    states = input_columns(data.runs, [name for name in WAVE_STATE if columns.find(data.runs, name)])
+    shown = table.assign(**states)[is_used]
+    arrays = fitted[-1][0] | {
+        f"curves/{fold}": own["curves"] for fold, (own, _) in enumerate(fitted) if "curves" in own
     }
-    report, widths = [], []
-    for target, name in enumerate(measured):
-        models = [fitted[target, fold] for fold in range(len(encoders))]
-        held_out, width = _held_out(models[:-1], encoded, folds, values[:, target])
-        report += _scores(name, values[:, target], held_out, folds, len(data.runs))
-        arrays |= {f"{target}.{key}": array for key, array in {**models[-1]._asdict(), "held_out": held_out}.items()}
-        widths.append(width)
-    notes: dict[str, Any] = {"kind": "kriging", "targets": list(measured), "interval_widths": widths}
-    notes["frames"] = data.frames.shape[1:] if data.frames is not None and uses_frames else None
-    scores = REPORT.frame(report).sort_values("model", kind="stable")
+    arrays |= {"run": np.flatnonzero(is_used), "fold": folds, "columns": shown.to_numpy(float)}
+    arrays |= {"measured": examples.values, "held_out": held_out, "example": examples.inputs.frames[0]}
+    notes = {**chosen[-1], "interval_widths": widths.tolist(), "columns": list(shown)}
+    notes |= {"frames": None if frames is None else frames.shape[1:], "unit": columns.pressure_unit(data.runs)}
+    report = [
+        {"target": name, "runs_left_out": len(data.runs) - row["runs"]} | row
+        for target, name in enumerate(measured)
+        for row in _scores(settings.kind, examples.values[:, target], held_out[..., target], folds)
+    ]
+    scores = REPORT.frame(report).sort_values("model", key=lambda names: names == "mean", kind="stable")
     return Model("impact-train", describe_inputs(table[is_used]), notes, scores, arrays)
 
 
-def _input_labels(data: DataSet, wanted: Sequence[str]) -> tuple[list[str], bool]:
-    """The names of the input columns, and whether the frames are an input too."""
-    if FRAMES in wanted and data.frames is None:
-        raise DataError("--inputs names frames, and this is a table without them")
-    names = wanted or [name for name in WAVE_STATE if columns.find(data.runs, name)]
-    if not names and data.frames is None:
+def _options(settings: Settings, targets: list[str], frames: Array | None) -> Options:
+    options: dict[str, Any] = {"kind": settings.kind, "targets": targets, **learners.DEFAULTS[settings.kind]}
+    options |= {name: value for name in ("epochs", "rate") if name in options and (value := getattr(settings, name))}
+    if settings.kind == "clstm" and frames is not None:
+        options |= {"size": settings.size or max(*frames.shape[2:], _SMALL_CLSTM_PX), "brightest": int(frames.max())}
+    return options
+
+
+def _fit_and_forecast(
+    examples: Examples, seen: Array, unseen: Array, options: Options, compute: Compute, name: str
+) -> tuple[dict[str, Array], Forecast | None]:
+    if np.isnan(examples.values[seen]).all(axis=0).any():
+        raise DataError("a fold leaves no value of one target to learn from; see --targets and --folds")
+    arrays = learners.fit(examples.take(seen), options, compute, name)
+    return arrays, learners.forecast(
+        arrays, examples.inputs.take(unseen), options, compute.device
+    ) if unseen.any() else None
+
+
+def _search(examples: Examples, folds: Array, options: Options, compute: Compute, prefer: str) -> list[Options]:
+    """The grid's best options for each fold, judged without that fold; and then for all runs."""
+    grid, scale = learners.grid(options), np.nanstd(examples.values, axis=0).clip(1e-12)
+
+    def misfit(task: tuple[int, ...]) -> float:
+        fold, choice, part = task
+        inner = np.full(len(folds), -1)
+        inner[folds != fold] = grouped_folds(examples.groups[folds != fold], _SEARCH_FOLDS, compute.seed)
+        seen, name = (inner >= 0) & (inner != part), "search-{}-{}-{}".format(*task)
+        forecast = _fit_and_forecast(examples, seen, inner == part, grid[choice], compute, name)[1]
+        return np.nansum(((forecast.interval(0)[0] - examples.values[inner == part]) / scale) ** 2) if forecast else 0
+
+    shape = int(folds.max()) + 2, len(grid), _SEARCH_FOLDS
+    misfits = np.reshape(list(map_jobs(misfit, list(np.ndindex(shape)), compute.jobs, "trial", prefer)), shape)
+    return [grid[choice] for choice in misfits.sum(axis=2).argmin(axis=1)]
+
+
+def _choose_inputs(data: DataSet, wanted: Sequence[str], kind: str) -> tuple[list[str], Array | None]:
+    """The names of the input columns, and the frames if they are an input too."""
+    states = [name for name in WAVE_STATE if columns.find(data.runs, name)]
+    if not wanted:
+        both = [*states, *[FRAMES] * (data.frames is not None)]
+        wanted = {"kriging": both, "mlp": states or both, "clstm": [FRAMES]}[kind]
+    if not wanted:
         raise DataError(f"no depth_m, alpha or frames among {listing(data.runs)}; name the inputs with --inputs")
-    uses_frames = FRAMES in wanted if wanted else data.frames is not None
-    headers = [columns.require(data.runs, name) for name in names if name != FRAMES]
-    return [columns.take(data.runs, header).name for header in headers], uses_frames
+    if kind == "clstm" and list(wanted) != [FRAMES]:
+        raise DataError("the clstm reads frames and nothing else; leave out --inputs")
+    if FRAMES in wanted and data.frames is None:
+        raise DataError("the inputs are to be frames, and this is a table without them; see `impact-train pack`")
+    labels = [columns.take(data.runs, columns.require(data.runs, name)).name for name in wanted if name != FRAMES]
+    return labels, data.frames if FRAMES in wanted else None
 
 
 def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd.DataFrame:
@@ -99,8 +141,6 @@ def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd
     headers = [columns.require(runs, name) for name in names]
     if both := set(headers) & {columns.require(runs, name) for name in inputs}:
         raise DataError(f"{listing(both)} is both an input and a target")
-    if "unit" in runs and runs["unit"].nunique() > 1:
-        raise DataError(f"column unit: the runs' pressures are in {listing(runs['unit'].dropna().unique())}; use one")
     return pd.DataFrame({split_header(header)[0]: columns.numbers(runs[header]).astype(float) for header in headers})
 
 
@@ -123,33 +163,25 @@ def _check_enough(measured: pd.DataFrame, groups: Array, folds: int) -> None:
             )
 
 
-def _held_out(models: list[Kriging], encoded: list[Array], folds: Array, measured: Array) -> tuple[Array, float]:
-    """Out-of-fold predictions with intervals, and how many standard deviations cover `COVERAGE` of all errors."""
-    mean, spread, error = np.empty((3, len(folds)))
-    for fold, model in enumerate(models):
-        rows = folds == fold
-        mean[rows], spread[rows] = model.predict(encoded[fold][rows])
-        error[rows] = np.abs(model.scaled(measured[rows]) - mean[rows]) / spread[rows]
-    held_out = np.empty((3, len(folds)))
-    for fold, model in enumerate(models):  # A fold's width comes from the others, so that its coverage is a test.
-        rows = folds == fold
-        held_out[:, rows] = model.interval(mean[rows], spread[rows] * np.nanquantile(error[~rows], COVERAGE))
-    return held_out, float(np.nanquantile(error, COVERAGE))
+def _held_out(forecasts: list[Forecast], folds: Array, examples: Examples) -> tuple[Array, Array]:
+    """Out-of-fold predictions with intervals, and how many spreads cover `COVERAGE` of each target's errors."""
+    # The conformal correction for few cases, which are the groups
+    measured, share = examples.values, min(COVERAGE * (1 + 1 / len(np.unique(examples.groups))), 1)
+    errors, held_out = np.empty_like(measured), np.empty((3, *measured.shape))
+    for fold, forecast in enumerate(forecasts):
+        errors[folds == fold] = forecast.errors(measured[folds == fold])
+    for fold, forecast in enumerate(forecasts):  # A fold's width comes from the others, so that its coverage is a test.
+        held_out[:, folds == fold] = forecast.interval(np.nanquantile(errors[folds != fold], share, axis=0))
+    return held_out, np.nanquantile(errors, share, axis=0)
 
 
-def _scores(target: str, measured: Array, held_out: Array, folds: Array, runs: int) -> list[dict[str, Any]]:
+def _scores(kind: str, measured: Array, held_out: Array, folds: Array) -> list[dict[str, Any]]:
     known = ~np.isnan(measured)
     measured, folds, (predicted, lower, upper) = measured[known], folds[known], held_out[:, known]
     baseline = np.array([measured[folds != fold].mean() for fold in range(folds.max() + 1)])[folds]
-    counts = {"target": target, "runs": len(measured), "runs_left_out": runs - len(measured)}
-    coverage = {"kriging": np.mean((lower <= measured) & (measured <= upper)), "mean": np.nan}
+    covered = np.mean((lower <= measured) & (measured <= upper))
     return [
-        counts
-        | {
-            "model": name,
-            "r2": metrics.r2(measured, each),
-            "mae": metrics.mae(measured, each),
-            "coverage": coverage[name],
-        }
-        for name, each in (("kriging", predicted), ("mean", baseline))
+        {"model": name, "r2": metrics.r2(measured, each), "mae": metrics.mae(measured, each), "coverage": coverage}
+        | {"runs": len(measured)}
+        for name, each, coverage in ((kind, predicted, covered), ("mean", baseline, np.nan))
     ]

@@ -133,6 +133,14 @@ def take(frame: pd.DataFrame, name: str, kind: Kind = "float") -> pd.Series:
     return (numbers(column) * factor).rename(name)
 
 
+def pressure_unit(frame: pd.DataFrame) -> str | None:
+    """What the column `unit` says, which must be the same on every row."""
+    units = frame["unit"].dropna().unique() if "unit" in frame else []
+    if len(units) > 1:
+        raise DataError(f"column unit: the pressures are in {' and '.join(map(str, units))}; use one")
+    return next(iter(units), None)
+
+
 def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """The columns of `schema` from `frame`; optional ones only if they are there."""
     wanted = [column for column in schema if not column.optional or find(frame, column.name)]

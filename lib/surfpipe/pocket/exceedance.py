@@ -25,17 +25,13 @@ def exceedance(
     headers = channels_of(frame, patterns or ["p_max"] * bool(columns.find(frame, "p_max")))
     if not headers and len(frame):
         raise DataError("no column of peaks; name one with --columns")
-    units = frame["unit"].dropna().unique() if "unit" in frame else []
-    if len(units) > 1:
-        raise DataError(f"column unit: the peaks are in {' and '.join(units)}; use one")
+    common = columns.pressure_unit(frame)
     tables = []
     for header in headers if len(frame) else ():
         name, unit = split_header(header)
         peaks = np.sort(columns.numbers(frame[header]).dropna().to_numpy(float))[::-1]
         curve = _curve(peaks, tail, share, np.array(probabilities), np.random.default_rng(seed))
-        tables.append(
-            curve.assign(name=name, unit=unit or (units[0] if len(units) and name.startswith("p_") else None))
-        )
+        tables.append(curve.assign(name=name, unit=unit or (common if name.startswith("p_") else None)))
     return EXCEEDANCE.frame(stack(tables) if tables else ())
 
 

@@ -105,8 +105,7 @@ def plot_table(table: pd.DataFrame) -> Figure:
     units = table["unit"].dropna().unique() if "unit" in table else []
     figure, each = panels(len(names))
     for axes, name in zip(each, names, strict=True):
-        is_pressure = name.startswith("p_") and not name.endswith("ratio") and len(units) == 1
-        label = f"{name} [{units[0]}]" if is_pressure else axis_label(name)
+        label = axis_label(name, units[0] if len(units) == 1 else None)
         if columns.find(table, "depth_m") and columns.find(table, "alpha"):
             means = (
                 table[name].groupby([columns.take(table, "depth_m"), columns.take(table, "alpha")]).mean().reset_index()

@@ -200,27 +200,37 @@ class Run:
         extension = Path(self.shared.get("output") or "").suffix.lower()[1:]
         return self.shared.get("to") or (extension if extension in choices else choices[0])
 
-    def _put(self, file: IO[bytes], table: Table, history: list[dict[str, Any]]) -> None:
+    def _put(self, file: IO[bytes], table: Table, history: list[dict[str, Any]], to: str | None = None) -> None:
         from surfpipe.io.tables import stack, write_table
         from surfpipe_tools.shell.preview import preview
 
-        is_text = self.format() == "text"
-        if is_text or (file.isatty() and self.format() in ("parquet", "npz")):
-            file.write(preview(stack(list(_blocks(table))), history, whole=is_text).encode())
+        to = to or self.format()
+        if to == "text" or (file.isatty() and to in ("parquet", "npz")):
+            file.write(preview(stack(list(_blocks(table))), history, whole=to == "text").encode())
         else:
-            write_table(file, table, self.format(), history)
+            write_table(file, table, to, history)
 
     def write(self, table: Table) -> None:
         """Write the run's table, or show it on a terminal."""
         with self._open() as file:
             self._put(file, table, self.history())
 
+    @contextmanager
+    def create(self, folder: str, name: str) -> Iterator[IO[bytes]]:
+        """A file in a folder of outputs."""
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        with open_output(Path(folder, name)) as file:
+            yield file
+
+    def write_file(self, folder: str, name: str, table: pd.DataFrame) -> None:
+        """Write a table there, in the format of its name's extension."""
+        with self.create(folder, name) as file:
+            self._put(file, table, self.history(), Path(name).suffix[1:])
+
     def write_folder(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
         """Write tables as files of these names, with the format's extension."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():
-            with open_output(Path(folder, f"{name}.{self.format()}")) as file:
-                self._put(file, table, self.history())
+            self.write_file(folder, f"{name}.{self.format()}", table)
 
     def write_arrays(self, arrays: dict[str, Array]) -> None:
         """Write the run's NPZ, or list its arrays on a terminal."""

@@ -1,0 +1,95 @@
+"""Training the paper's two networks, and forecasting with them."""
+
+from collections.abc import Callable, Mapping
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from surfpipe.arrays import Array, fingerprint
+from surfpipe.impact.clstm import CLSTM
+from surfpipe.impact.encoding import Encoder, Inputs
+from surfpipe.impact.learners import Examples, Forecast, Options, encoder_of
+from surfpipe.io.npz import under
+from surfpipe.io.video import as_bytes
+from surfpipe.learn import loop
+from surfpipe.learn.device import choose_device, one_thread
+from surfpipe.learn.plan import Compute, Schedule
+from surfpipe.learn.splits import grouped_folds
+
+_INNER_FOLDS = 7
+
+
+def mlp(inputs: int = 2, targets: int = 6, width: int = 128) -> nn.Module:
+    """Appendix A."""
+    hidden = nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+    return nn.Sequential(*hidden, nn.Linear(width, targets))
+
+
+def _build(encoder: Encoder, options: Options) -> nn.Module:
+    if options["kind"] == "mlp":
+        return mlp(encoder.width, len(options["targets"]), options["width"])
+    return CLSTM(options["size"], len(options["targets"]), options["dropout"])
+
+
+def _reader(inputs: Inputs, encoder: Encoder, options: Options, device: torch.device) -> Callable[[Tensor], Tensor]:
+    """From runs' numbers to the network's input. All runs wait on the device, and frames wait as bytes."""
+    if options["kind"] == "mlp":
+        return torch.tensor(encoder.encode(inputs), dtype=torch.float32, device=device).__getitem__
+    size, frames = (options["size"],) * 2, as_bytes(inputs.frames, options["brightest"])
+    method = cv2.INTER_AREA if options["size"] < max(frames.shape[2:]) else cv2.INTER_LINEAR
+    squares = np.array([[cv2.resize(frame, size, interpolation=method) for frame in run] for run in frames])
+    held = torch.as_tensor(squares, device=device)
+    return lambda rows: held[rows] / 127.5 - 1
+
+
+def fit(examples: Examples, encoder: Encoder, options: Options, compute: Compute, name: str) -> dict[str, Array]:
+    """A seventh of the groups is held out to stop early."""
+    device = choose_device(compute.device)
+    centre, scale = np.nanmean(examples.values, axis=0), np.nanstd(examples.values, axis=0).clip(1e-12)
+    wanted = torch.tensor((examples.values - centre) / scale, dtype=torch.float32, device=device)
+    is_held = grouped_folds(examples.groups, _INNER_FOLDS, compute.seed) == 0
+    rows, read = np.flatnonzero(~is_held), _reader(examples.inputs, encoder, options, device)
+    torch.manual_seed(compute.seed)
+    network = _build(encoder, options).to(device)
+    schedule = Schedule(options["epochs"], batch=200, rate=options["rate"], patience=100, anneals=False)
+    if isinstance(network, CLSTM):
+        schedule = Schedule(
+            options["epochs"], 4, options["rate"], max(options["epochs"] // 2, 10), is_mixed_on_cpu=True
+        )
+        with one_thread():
+            network.wake(read(torch.as_tensor(rows[:: -(-len(rows) // 16)], device=device)))
+
+    def loss(runs: Tensor) -> Tensor:
+        known = wanted[runs]
+        return ((network(read(runs)) - known.nan_to_num()) * known.isfinite()).square().mean()
+
+    data = fingerprint(*examples.inputs, examples.values, options)
+    curves = loop.fit(network, loss, rows, np.flatnonzero(is_held), schedule, compute, name, data)
+    return loop.weights_of(network, "network/") | {
+        "scaling": np.array([np.zeros_like(centre), centre, scale]),
+        "curves": curves.to_numpy(),
+    }
+
+
+def _load(arrays: Mapping[str, Array], options: Options) -> nn.Module:
+    network = _build(encoder_of(arrays), options)
+    loop.load_weights(network, under(arrays, "network/"))
+    return network.eval()
+
+
+def forecast(arrays: Mapping[str, Array], inputs: Inputs, options: Options, device: str) -> Forecast:
+    network = _load(arrays, options).to(choose_device(device))
+    read = _reader(inputs, encoder_of(arrays), options, loop.device_of(network))
+    mean = loop.outputs(network, lambda runs: network(read(runs)), np.arange(len(inputs.numbers)), 16).astype(float)
+    return Forecast(mean, np.ones_like(mean), arrays["scaling"])
+
+
+def activations(arrays: Mapping[str, Array], frames: Array, options: Options) -> Array:
+    """The first ConvLSTM layer's input filters, applied to the last of one run's `frames`."""
+    network, nothing = _load(arrays, options), np.empty((1, 0))
+    assert isinstance(network, CLSTM)
+    read = _reader(Inputs(nothing, nothing[..., None], frames[None]), encoder_of(arrays), options, torch.device("cpu"))
+    with torch.no_grad():
+        return network.get_submodule("cells.0.from_input")(network.stem(read(torch.tensor([0]))[:, -1:]))[0].numpy()
