@@ -68,7 +68,8 @@ def test_repeats_stay_in_one_fold(runs, model):
 def test_new_runs_are_covered_and_strange_ones_flagged(model):
     data, _ = campaign(8, Look())
     rows = predict(model, data, COMPUTE)
-    assert 0.8 < rows["f_max_hz"].between(rows["f_max_hz_lower"], rows["f_max_hz_upper"]).mean() < 0.98
+    covered = [rows[name].between(rows[f"{name}_lower"], rows[f"{name}_upper"]) for name in model.settings["targets"]]
+    assert 0.85 < np.mean(covered) < 0.95
     assert (rows["p_min_lower"] < rows["p_min_upper"]).all()
     assert rows["in_range"].mean() > 0.95
     assert not predict(model, DataSet(data.runs[:9], data.frames[:9, :, :, ::-1]), COMPUTE)["in_range"].any()
