@@ -12,4 +12,4 @@ def test_library_imports_no_command_and_no_other_paper():
         modules = re.findall(r"(?m)^ *(?:from|import) ([\w.]+)", path.read_text())
         assert not {module.split(".")[0] for module in modules} & {"click", "surfpipe_tools", "tqdm"}, path
         papers = {module.split(".")[1] for module in modules if module.startswith("surfpipe.")} & PAPERS
-        assert papers <= {path.parent.name}, path
+        assert papers <= {path.relative_to(LIBRARY).parts[0]}, path

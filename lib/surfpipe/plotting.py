@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ContextDecorator
+from datetime import tzinfo
+from importlib import import_module
 from typing import IO, Any
 
 # Without a writable home, matplotlib says so at import and carries on.
@@ -11,7 +13,7 @@ logging.getLogger("matplotlib").setLevel(logging.ERROR)
 import matplotlib  # noqa: E402
 from matplotlib.figure import Figure  # noqa: E402
 
-from surfpipe.quantities import QUANTITIES  # noqa: E402
+from surfpipe.quantities import identify  # noqa: E402
 
 _STYLE: Any = {
     "text.parse_math": False,  # A $ in a user's text is a dollar sign.
@@ -56,12 +58,25 @@ def panels(count: int, across: int = 3, size: tuple[float, float] = (4.6, 3.7)) 
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
+def time_panels(heights: Sequence[float], zone: tzinfo | None) -> tuple[Figure, list[Any]]:
+    """A figure, and axes one above another that share a clock."""
+    dates: Any = import_module("matplotlib.dates")
+
+    figure = Figure((10, 0.8 + 1.6 * sum(heights)), layout="constrained")
+    axes = list(figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0])
+    axes[-1].xaxis.set_major_locator(ticks := dates.AutoDateLocator(zone))
+    axes[-1].xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, zone))
+    axes[-1].set_xlabel(f"time [{zone}]" if zone else "time")
+    figure.align_ylabels()
+    return figure, axes
+
+
 def axis_label(name: str, pressure_unit: str | None = None) -> str:
     """`hs_m` as `hs [m]`. Names such as `p_max` have no ending, and take `pressure_unit`."""
     if pressure_unit and name.startswith("p_") and not name.endswith(("ratio", "_pa")):
         return f"{name} [{pressure_unit}]"
-    if name in QUANTITIES:
-        return f"{QUANTITIES[name].stem} [{QUANTITIES[name].unit}]"
+    if (match := identify(name)) and name == match.name:
+        return f"{match.quantity.stem} {match.tag}".strip() + f" [{match.quantity.unit}]"
     ending = next((ending for ending in _UNITS if name.endswith(ending)), None)
     return f"{name.removesuffix(ending)} [{_UNITS[ending]}]" if ending else name
 

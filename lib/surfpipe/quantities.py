@@ -66,6 +66,7 @@ _TABLE = (
     Quantity("wind_dir_deg", "deg", "wdir wd wind_direction", -360, 360),
     Quantity("wind_x_m_s", "m/s", "x_windv x_wsp u10", -98, 98),
     Quantity("wind_y_m_s", "m/s", "y_windv y_wsp v10", -98, 98),
+    Quantity("eurotop_m2_s", "m2/s", "", 0),
     Quantity("air_pressure_pa", "Pa", "pres baro bar msl mslp slp pressure", 60_000, 110_000, "hPa"),
 )
 QUANTITIES = {quantity.name: quantity for quantity in _TABLE}

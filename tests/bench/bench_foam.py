@@ -1,18 +1,16 @@
-import av
 import cv2
 import numpy as np
 import pandas as pd
 from seas import IN_METRES, event_scores, khachiyan, scan_sea
 from sklearn.cluster import DBSCAN
 from standins import DATA
-from timing import process, timed
+from timing import DECODE, process, repeat_video, timed
 
 from surfpipe.foam.synthetic import Look, Sea
 from surfpipe.io.encoding import write_video
 from surfpipe.io.video import open_footage
 
 ONE_MILE = DATA / "foam/one-mile"
-DECODE = """python -c "import av, sys; [0 for _ in av.open(sys.argv[1]).decode(video=0)]" """
 
 
 def footage(path, size, fps, seconds, bit_rate):
@@ -23,20 +21,6 @@ def footage(path, size, fps, seconds, bit_rate):
         between = ((time + n / fps, picture) for time, picture in large for n in range(fps // 10))
         frames = ((t, cv2.add(picture, noise[n * 7 % 50 :][: size[1]])) for n, (t, picture) in enumerate(between))
         write_video(file, frames, bit_rate)
-
-
-def repeat(path, times, target):
-    """The video several times over, without encoding it again."""
-    with av.open(str(target), "w") as out:
-        for turn in range(times):
-            with av.open(str(path)) as source:
-                given = source.streams.video[0]
-                stream = out.streams.video[0] if turn else out.add_stream_from_template(given)
-                for packet in source.demux(given):
-                    if packet.dts is not None:
-                        packet.pts, packet.dts = packet.pts + turn * given.duration, packet.dts + turn * given.duration
-                        packet.stream = stream
-                        out.mux(packet)
 
 
 def seas(folder):
@@ -82,7 +66,7 @@ def papers_steps(picture):
 def speed(folder):
     """one-mile, enlarged and encoded as H.264"""
     footage(folder / "short.mp4", (1920, 1080), 10, 30, 8_000_000)
-    repeat(folder / "short.mp4", 4, folder / "hd.mp4")
+    repeat_video(folder / "short.mp4", 4, folder / "hd.mp4")
     decode, (_, cpu, memory) = process(DECODE + "hd.mp4", folder, 2)[1], process("foam-detect hd.mp4", folder, 2)
     yield f"1080p, 8 Mbit/s, 1,200 frames: {cpu:.1f} s of CPU, {cpu / decode:.2f} times a decode, {memory:.0f} MB"
     with open_footage(folder / "short.mp4") as source:
@@ -91,10 +75,10 @@ def speed(folder):
     yield f"the paper's steps: {plain:.1f} s a frame, {plain / (cpu / 1200):.0f} times ours"
     footage(folder / "short.mp4", (2456, 2048), 10, 20, 20_000_000)
     for times in (2, 12):
-        repeat(folder / "short.mp4", times, folder / "large.mp4")
+        repeat_video(folder / "short.mp4", times, folder / "large.mp4")
         wall, _, memory = process("foam-detect large.mp4 | foam-detect track", folder, 1)
         yield f"5 MP, {20 * times} s, scan and track: {20 * times / wall:.1f} times real time, {memory:.0f} MB"
-    repeat(folder / "short.mp4", 2, folder / "large.mp4")
+    repeat_video(folder / "short.mp4", 2, folder / "large.mp4")
     process("foam-detect demo -o s.npz; foam-detect s.npz | foam-detect crops s.npz --count 50 -o c.npz", folder, 1)
     process("foam-detect train c.npz --epochs 1 -o m.npz", folder, 1)
     wall = process("foam-detect large.mp4 --model m.npz | tee r.parquet | foam-detect track", folder, 1)[0]

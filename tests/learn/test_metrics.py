@@ -34,3 +34,13 @@ def test_folds_keep_groups_whole(seed):
     folds = grouped_folds(groups, 5, seed)
     assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
     assert np.ptp(np.bincount(folds)) <= np.bincount(groups).max()
+
+
+def test_grouped_pr_auc_equals_the_weighted_one():
+    rng = np.random.default_rng(0)
+    ranking, groups, weights = (
+        metrics.Ranking(rng.random(300) < 0.2, rng.random(300).round(1)),
+        rng.integers(0, 4, 300),
+        np.arange(4),
+    )
+    assert ranking.by_group(groups)(weights) == pytest.approx(ranking.pr_auc(weights[groups]))

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,9 @@ from hypothesis import strategies as st
 
 from surfpipe.errors import DataError
 from surfpipe.overtopping.bins import Settings, bin_labels
-from surfpipe.overtopping.forcing import read_forcing
+from surfpipe.overtopping.comparison import compare
+from surfpipe.overtopping.events import agreement, list_events
+from surfpipe.overtopping.forcing import on_one_axis, read_forcing
 from surfpipe.overtopping.labels import Labels
 
 ZERO = pd.Timestamp("2024-10-27 00:55Z")  # Five minutes before Europe's clocks go back
@@ -62,6 +66,47 @@ def test_seconds_equal_a_count_by_second(seed):
     listed, state = rng.integers(0, 600, 500), rng.choice([0, 1, np.nan], 500, p=[0.88, 0.02, 0.1])
     bins = bin_labels(Labels.read(pd.DataFrame({"time": at(listed), "overtopping": state})), {}, SETTINGS)
     check(bins, np.isin(np.arange(600), listed[state == 1]), np.isin(np.arange(600), listed[state >= 0]), 40)
+
+
+@given(INTERVALS)
+def test_events_equal_a_count_by_second(pairs):
+    seconds = np.unique(np.concatenate([np.arange(start, start + max(length, 1)) for start, length in pairs]))
+    parts = np.split(seconds, np.flatnonzero(np.diff(seconds) - 1 > 20) + 1)
+    events = list_events(intervals(pairs), 20, 60)
+    assert list(events["start"]) == list(at([part[0] for part in parts]))
+    assert list(events["end"]) == list(at([part[-1] + 1 for part in parts]))
+    assert list(events["overtopping_s"]) == list(map(len, parts))
+    assert list(events["peak_s_per_h"]) == [max((part < 300).sum(), (part >= 300).sum()) for part in parts]
+    assert list(events["storm"]) == list(np.cumsum([1, *(b[0] - a[-1] - 1 > 60 for a, b in pairwise(parts))]))
+
+
+def test_corrections_leave_unusable_seconds_unusable():
+    labels = Labels.read(pd.DataFrame({"time": at(range(60)), "overtopping": [1] * 10 + [None] * 10 + [0] * 40}))
+    corrections = intervals([(0, 5), (15, 10)], overtopping=[0, 1])
+    (row,) = bin_labels(labels, {}, Settings(step=60), corrections).itertuples()
+    assert (row.observed_s, row.overtopping_s) == (50, 10)
+
+
+def test_agreement_counts_only_what_both_observed():
+    labels = Labels.read(
+        pd.DataFrame({"time": at(range(12)), "overtopping": [1, 1, 0, 0, 1, 0, None, None, 0, 0, 0, 0]})
+    )
+    second, burst, event = agreement(labels, intervals([(1, 2), (6, 2), (10, 1), (50, 9)]), None, 300).itertuples()
+    assert (second.precision, second.recall, second.compared_s) == (1 / 3, 1 / 3, 10)
+    assert (burst.precision, burst.recall, event.f1) == (0.5, 0.5, 1)
+
+
+def test_comparison_interpolates_and_turns_the_short_way():
+    model = forcing([0, 60, 120, 600], Hs_W0=[1, 2, 3, 9], Hs_W1=5, Dir_W0=[350, 0, 10, 0])
+    gauge = forcing([30, 90, 300], Hs=[1, 2, 7], Dir=[5, 15, 0])
+    height, direction = compare(model, {"W0.csv": gauge}).itertuples()
+    assert (height.variable, height.rows, height.bias, height.correlation) == ("hs_m_w0", 2, 0.5, pytest.approx(1))
+    assert (direction.bias, direction.rmse) == pytest.approx((-10, 10))
+
+
+def test_newest_forecast_counts():
+    table = on_one_axis({"f": forcing([0, 60, 60, 120], Hs=[1, 2, 4, 5], issued=at([0, 0, 60, 60], "UTC"))})
+    assert (list(table["hs_m"]), table["issued"][0]) == ([1, 4, 5], at([60])[0])
 
 
 def test_only_wet_seconds_need_a_choice():

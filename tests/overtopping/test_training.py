@@ -4,15 +4,28 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
+from scipy.special import expit
 
 from surfpipe.errors import DataError
 from surfpipe.learn.metrics import Ranking
-from surfpipe.overtopping import learners
-from surfpipe.overtopping.forecaster import predict
-from surfpipe.overtopping.predictors import Predictors
-from surfpipe.overtopping.season import Horizon, Season
+from surfpipe.learn.plan import Compute
+from surfpipe.overtopping import outlook, quick, search, training
+from surfpipe.overtopping.forcing import read_forcing
+from surfpipe.overtopping.importance import importance
+from surfpipe.overtopping.learners import Shape
+from surfpipe.overtopping.problem import Settings
+from surfpipe.overtopping.season import Horizon, Season, read_season
 from surfpipe.overtopping.synthetic import binned_season, true_probability
-from surfpipe.overtopping.training import Settings, train
+
+
+def train(table, settings):
+    return training.train(table, settings, Compute(device="cpu"))
+
+
+def predict(model, table):
+    return outlook.predict(model, read_forcing(table), "cpu")
+
 
 CUT = pd.Timestamp("2025-02-10", tz="UTC")
 SETTINGS = Settings(test_from=CUT)
@@ -93,7 +106,74 @@ def test_stored_trees_equal_lightgbms(monkeypatch):
     monkeypatch.setattr(lightgbm, "train", lambda *given: boosters.append(real(*given)) or boosters[0])
     values = np.random.default_rng(0).standard_normal((500, 3))
     labels = (values[:, 0] * values[:, 1] > 0.3).astype(float)
-    predictors = Predictors(pd.DataFrame(values, columns=list("abc")), {"c"}, list("abc"), ["a"])
-    fitted = learners.fit("gbdt", predictors, np.arange(500), labels, np.ones(500), 0)
-    expected = boosters[0].predict(values - fitted["centre"], raw_score=True)
-    np.testing.assert_allclose(learners.log_odds(fitted, values), expected, atol=1e-9)
+    fitted = quick.fit_trees(values, labels, np.ones(500), [False, False, True], 0)
+    np.testing.assert_allclose(quick.log_odds(fitted, values), boosters[0].predict(values, raw_score=True), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["tcn", "transformer"])
+def test_networks_see_neither_test_rows_nor_the_future(season, kind):
+    settings = replace(SETTINGS, kinds=[kind], history=7200, shape=Shape(width=16, epochs=2))
+    late = season["time"] >= CUT + pd.Timedelta("2D")
+    stormy = season.assign(hs_m=season["hs_m"].mask(late, 6))
+    first, second = train(season, settings), train(stormy, settings)
+    assert all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())
+    before, after = (predict(first, table)["probability"] for table in (season, stormy))
+    assert (before != after).idxmax() == late.idxmax()
+    rows = (season["time"] >= first.settings["test_from"]) & season["overtopped"].notna()
+    found = Ranking(season["overtopped"][rows].to_numpy(bool), before[rows].to_numpy()).pr_auc()
+    assert found == pytest.approx(chosen_test_row(first)["pr_auc"], abs=1e-6)
+
+
+def test_sequence_models_learn_a_memory_that_static_ones_lack(season):
+    wind = pd.Series(lfilter([0.44], [1, -0.9], np.random.default_rng(0).standard_normal(len(season))))
+    severity = 0.4 * season["overtopped"].astype(float) * expit(2.5 * wind.shift(4).rolling(6).mean().fillna(0))
+    table = season.assign(wind_speed_m_s=(10 + 3 * wind).clip(0), severity=severity)
+    settings = Settings("severity", kinds=["gbdt", "tcn", "transformer"], history=4 * 3600, shape=Shape(width=32))
+    model = train(table, settings)
+    errors = model.scores.query("split == 'test'").set_index("model")["mae"]
+    assert errors[["tcn", "transformer"]].max() < errors[["gbdt", "constant"]].min()
+    assert predict(model, table)["severity"].max() < 0.4
+
+
+def test_rolling_origins_pool_every_test_row(season):
+    scores = train(season, Settings(kinds=["logistic"], test_from=CUT, origins=3)).scores.query("split == 'test'")
+    assert (scores["rows"] == season["overtopped"][season["time"] >= CUT].count()).all()
+
+
+def test_importance_finds_what_matters(season, model):
+    found = importance(model, read_season(season, "overtopped"), Compute(), 2).set_index(["by", "name"])["importance"]
+    assert list(found["variable"][:2].index) == ["water_level_m", "runup"]
+    assert found["variable"].sum() == pytest.approx(found["feature"].sum())
+
+
+def test_search_covers_the_papers_grid_and_resumes(season, tmp_path, monkeypatch):
+    assert [len(search.configurations([kind], {}, 1200)) for kind in ("gbdt", "tcn", "transformer")] == [45, 540, 720]
+    given = season, Settings(kinds=["logistic"]), {"lead": (0, 3600)}, None, Compute(checkpoint=str(tmp_path))
+    first = search.search(*given)
+    monkeypatch.delattr(search, "fit_candidates")
+    pd.testing.assert_frame_equal(search.search(*given), first)
+
+
+def test_alerts_are_never_a_silent_all_clear(season, model):
+    rows = predict(model, season)
+    last_alert = rows["window_end"][rows["alert"].fillna(False)].max()
+    calm = rows[: rows["time"].searchsorted(last_alert) + 30]
+    assert outlook.ahead(model, calm, last_alert - pd.Timedelta("1min"))
+    assert not outlook.ahead(model, calm, last_alert)
+    with pytest.raises(DataError, match="stale or short"):
+        outlook.ahead(model, calm, None)
+    with pytest.raises(DataError, match="gap in the forcing"):
+        outlook.ahead(model, calm.assign(alert=calm["alert"].mask(calm.index == len(calm) - 5)), last_alert)
+    forcing = read_forcing(season)
+    with pytest.raises(DataError, match="--max-age"):
+        outlook.check_age(forcing, 3600, CUT)
+    outlook.check_age(read_forcing(season.assign(issued=CUT)), 3600, CUT)
+
+
+def test_default_predictions_load_no_learning_library(sh, season, model):
+    season[:99].to_parquet(sh.folder / "forcing.parquet")
+    with (sh.folder / "model.npz").open("wb") as file:
+        model.write(file)
+    loaded = sh("PYTHONPROFILEIMPORTTIME=1 otop-train predict forcing.parquet --model model.npz")
+    assert loaded.returncode == 0
+    assert not any(name in loaded.stderr for name in (b"torch", b"sklearn", b"lightgbm", b"scipy"))

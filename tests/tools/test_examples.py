@@ -23,9 +23,20 @@ def test_help_example(sh, example):
     assert sh.ok(example) or any(sh.folder.iterdir())
 
 
-@pytest.mark.parametrize("script", sorted(path.name for path in (ROOT / "examples").glob("*.sh")))
+SCRIPTS = sorted({path.name for path in (ROOT / "examples").glob("*.sh")} - {"overtopping-alert.sh"})
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
 def test_script(sh, script):
-    assert sh.ok(f"bash {ROOT}/examples/{script}")
+    assert sh.ok(f"EPOCHS=1 bash {ROOT}/examples/{script}")
+
+
+def test_alert_script_under_cron(sh):
+    sh.ok("otop-label demo --out-dir . --clip 1s --seed 1; otop-train demo | otop-train --kind logistic -o site.npz")
+    line = f"env -i PATH=$PATH bash {ROOT}/examples/overtopping-alert.sh site.npz hindcast.tab"
+    result = sh(f"{line} --now 2025-03-01")
+    assert (result.returncode, result.stderr, result.stdout.count(b"True") > 9) == (3, b"", True)
+    assert "stale" in sh.error(line)
 
 
 def test_readme_shows_real_output(sh):

@@ -1,81 +1,249 @@
-"""otop-train: models of overtopping occurrence."""
+"""otop-train: forecasts of overtopping, and alerts."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.overtopping.schema import BINS, KINDS, PREDICTIONS, REPORT, TRAINING
+from surfpipe.errors import DataError
+from surfpipe.overtopping import schema
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
-from surfpipe_tools.shell.tool import Tool
+from surfpipe_tools.shell.tool import ALERT, Tool
+
+if TYPE_CHECKING:
+    from surfpipe.overtopping.problem import Settings
 
 cli = Tool("otop-train", "Train and score models that forecast wave overtopping from waves and water levels.")
+_QUICK = "otop-train demo | otop-train --kind logistic"
+_SHAPE: dict[str, tuple[click.ParamType[Any], str]] = {
+    "width": (click.IntRange(4, 1024), "A network's channels.  [default: 32 for tcn, 128 for transformer]"),
+    "layers": (click.IntRange(1, 8), "Its layers.  [default: 2]"),
+    "feedforward": (click.IntRange(4, 4096), "The Transformer's inner width.  [default: 128]"),
+    "dropout": (click.FloatRange(0, 0.9), "A network's dropout.  [default: 0.4 for tcn, 0.25 for transformer]"),
+}
+_problem = options.together(
+    options.files,
+    click.option(
+        "--task",
+        type=click.Choice(["occurrence", "severity"]),
+        default="occurrence",
+        show_default=True,
+        help="Predict whether there is overtopping, or for what share of the time.",
+    ),
+    click.option("--target", metavar="COLUMN", help="The label to predict.  [default: overtopped, or severity]"),
+    click.option(
+        "--inputs", type=options.NAMES, default=(), help="The forcing to use: names or patterns.  [default: all]"
+    ),
+    click.option(
+        "--kind",
+        "kinds",
+        type=options.some_of(["auto", *schema.QUICK_KINDS, *schema.NETWORKS]),
+        default="auto",
+        show_default=True,
+        help=f"Any of {', '.join(schema.QUICK_KINDS + schema.NETWORKS)}. auto is the first three.",
+    ),
+    click.option(
+        "--history", type=options.DURATION, default="6h", show_default=True, help="How far back a model looks."
+    ),
+    click.option(
+        "--lead", type=options.DURATION, default="0", help="From a row's time to its window.  [default: none]"
+    ),
+    click.option("--target-window", type=options.DURATION, help="The length of that window.  [default: one bin]"),
+    click.option("--use-forecast", is_flag=True, help="Let the model see forcing up to the end of the window."),
+    click.option("--test-from", type=options.TIME, help="The start of the test period.  [default: the last quarter]"),
+    click.option(
+        "--recall", type=options.SHARE, default=0.7, show_default=True, help="What alerts reach on validation."
+    ),
+    click.option(
+        "--anchors",
+        type=click.IntRange(2, 10_000),
+        default=55,
+        metavar="N",
+        help="For severity, rows a storm.  [default: 55]",
+    ),
+    *(click.option(f"--{name}", type=kind, metavar="N", help=help) for name, (kind, help) in _SHAPE.items()),
+    options.training,
+    options.reading,
+    options.seed,
+    options.cluster,
+)
+
+
+def _settings(kinds: list[str], **given: Any) -> "Settings":
+    from surfpipe.overtopping.learners import Shape
+    from surfpipe.overtopping.problem import Settings
+
+    shape = Shape(**{name: value for name in (*_SHAPE, "epochs") if (value := given.pop(name)) is not None})
+    named = [kind for word in kinds for kind in (schema.QUICK_KINDS if word == "auto" else [word])]
+    return Settings(**given, kinds=tuple(dict.fromkeys(named)), shape=shape)
 
 
 @cli.verb(
-    ["otop-train demo | otop-train -o site.npz", "otop-train demo | otop-train --kind logistic --lead 1h -o ahead.npz"],
+    [
+        "otop-train demo | otop-train -o site.npz",
+        "otop-train demo | otop-train --task severity --kind gbdt --history 4h --lead 1h --target-window 40min",
+    ],
     default=True,
-    reads=TRAINING,
+    reads=schema.TRAINING,
 )
-@options.files
-@click.option("--target", default="overtopped", show_default=True, metavar="COLUMN", help="The label to predict.")
-@click.option("--inputs", type=options.NAMES, default=(), help="The forcing to use: names or patterns.  [default: all]")
+@_problem
 @click.option(
-    "--kind",
-    "kinds",
-    type=options.some_of(["auto", *KINDS]),
-    default="auto",
-    show_default=True,
-    help=f"Any of {', '.join(KINDS)}; auto is all. Validation picks among them and their blend.",
+    "--origins",
+    type=click.IntRange(1, 100),
+    default=1,
+    metavar="N",
+    help="Train anew at this many points of the test period, by default the last half, and pool the scores.",
 )
-@click.option("--history", type=options.DURATION, default="6h", show_default=True, help="How far back a model looks.")
-@click.option("--lead", type=options.DURATION, default="0", help="From a row's time to its window.  [default: none]")
-@click.option("--target-window", type=options.DURATION, help="The length of that window.  [default: one bin]")
-@click.option("--use-forecast", is_flag=True, help="Let the model see forcing up to the end of the window.")
-@click.option("--test-from", type=options.TIME, help="The start of the test period.  [default: the last quarter]")
-@click.option("--recall", type=options.SHARE, default=0.7, show_default=True, help="What alerts reach on validation.")
-@options.reading
 @options.npz_output
-@options.seed
-@options.jobs
-def fit(run: Run, files: list[str], kinds: list[str], **settings: Any) -> None:
-    """Train a model of whether a bin is overtopped.
+def fit(run: Run, files: list[str], **given: Any) -> None:
+    """Train a model of whether a bin is overtopped, or how severely.
 
-    The model, its calibration and its alert threshold are chosen before the test period, which is only scored.
+    Validation picks among the kinds and their blend, and sets the calibration and the alert threshold. All of that
+    happens before the test period, which is only scored.
     """
     table = run.table(files)
-    from surfpipe.overtopping.training import Settings, train
+    from surfpipe.overtopping.training import train
 
-    chosen = Settings(**settings, kinds=KINDS if "auto" in kinds else kinds, seed=run.seed, jobs=run.jobs)
-    run.train(lambda: train(table, chosen))
+    run.train(lambda: train(table, _settings(**given), run.compute))
 
 
-@cli.verb(["otop-train demo | otop-train --kind logistic | otop-train report"], writes=REPORT)
+@cli.verb([f"{_QUICK} | otop-train report"], writes=schema.REPORT)
 @options.model_file
 @options.table_output
 def report(run: Run, model: str | None) -> None:
     """Write a model's scores, beside those of the other candidates and of a baseline."""
-    run.write(REPORT.frame(run.model(model).scores))
+    run.write(schema.REPORT.frame(run.model(model).scores))
 
 
-@cli.verb(
-    ["otop-train demo | otop-train --kind logistic | otop-train predict --model - <(otop-train demo --seed 1)"],
-    writes=PREDICTIONS,
-)
+@cli.verb([f"{_QUICK} | otop-train predict --model - <(otop-train demo --seed 1)"], writes=schema.PREDICTIONS)
 @options.files
 @options.model
+@click.option(
+    "--alert",
+    is_flag=True,
+    help="Exit 3 if an alert stands in a window that ends after --now; or 1 if the forcing cannot rule one out.",
+)
+@click.option("--now", type=options.TIME, help="The present.  [default: the clock]")
+@click.option(
+    "--max-age",
+    type=options.DURATION,
+    help="Refuse forcing that is older than this, by its column `issued` or else by its first time.",
+)
+@options.device
 @options.reading
 @options.metocean
 @options.table_output
-def predict(run: Run, files: list[str], model: str) -> None:
-    """Write the probability of overtopping for each bin of forcing."""
+def predict(run: Run, files: list[str], model: str, alert: bool, now: Any, max_age: float | None) -> None:
+    """Write the probability of overtopping, or its severity, for each bin of forcing."""
     table = run.table(files)
-    from surfpipe.overtopping import forecaster
+    from surfpipe.overtopping import outlook
+    from surfpipe.overtopping.forcing import read_forcing
 
-    run.write(forecaster.predict(run.model(model), table))
+    forcing, trained = read_forcing(table), run.model(model)
+    if max_age is not None:
+        outlook.check_age(forcing, max_age, now)
+    predictions = outlook.predict(trained, forcing, run.compute.device)
+    stands = alert and outlook.ahead(trained, predictions, now)
+    run.write(predictions)
+    if stands:
+        raise click.exceptions.Exit(ALERT)
 
 
-@cli.verb(["otop-train demo --to csv"], writes=BINS)
+def _axis(text: str) -> tuple[str, tuple[float, ...]]:
+    name, _, values = text.partition("=")
+    kinds = dict.fromkeys(schema.TIME_AXES, options.DURATION) | {name: kind for name, (kind, _) in _SHAPE.items()}
+    if (name := name.strip().replace("-", "_")) not in kinds or not values:
+        raise DataError(f"{text!r} is not like history=4h,8h; the names are {', '.join(kinds)}")
+    return name, tuple(dict.fromkeys(kinds[name].convert(value, None, None) for value in values.split(",")))
+
+
+@cli.verb(
+    ["otop-train demo | otop-train search --kind logistic --grid history=2h,12h --checkpoint done"],
+    writes=schema.SEARCH,
+)
+@_problem
+@click.option(
+    "--grid",
+    type=options.Parsed("name=a,b,...", _axis),
+    multiple=True,
+    help="Values to try for history, lead, target-window or a shape. Repeatable.  [default: the paper's]",
+)
+@click.option("--trials", type=click.IntRange(1), metavar="N", help="Try only this many, drawn at random.")
+@options.table_output
+def search(run: Run, files: list[str], grid: list[Any], trials: int | None, **given: Any) -> None:
+    """Validate each configuration of a grid, and list the best first.
+
+    The paper's grid has 45 configurations for a quick kind, 540 for tcn and 720 for transformer. Leads and windows
+    change the task, so each is ranked by its gain over its own baseline. With --checkpoint, a search resumes.
+    """
+    table = run.table(files)
+    from surfpipe.overtopping.search import search
+
+    run.write(search(table, _settings(**given), dict(grid), trials, run.compute))
+
+
+@cli.verb([f"{_QUICK} | otop-train importance --model - <(otop-train demo)"], writes=schema.IMPORTANCE)
+@options.files
+@options.model
+@click.option("--repeats", type=click.IntRange(1, 1000), default=5, metavar="N", help="Shuffles.  [default: 5]")
+@options.device
+@options.reading
+@options.table_output
+@options.seed
+@options.jobs
+def importance(run: Run, files: list[str], model: str, repeats: int) -> None:
+    """Give the score that a model loses when each feature is shuffled, on bins from its test period on."""
+    table = run.table(files)
+    from surfpipe.overtopping.importance import importance
+    from surfpipe.overtopping.season import read_season
+
+    trained = run.model(model)
+    season = read_season(table, trained.settings["target"], trained.settings["task"] == "severity")
+    run.write(importance(trained, season, run.compute, repeats))
+
+
+@cli.verb(
+    ["otop-train demo | otop-train eurotop --structure rubble --crest-level 4.3 --roughness 0.4"], writes=schema.EUROTOP
+)
+@options.files
+@click.option("--structure", "kind", type=click.Choice(["dike", "rubble", "wall"]), required=True, help="Its type.")
+@click.option("--crest-level", type=float, required=True, metavar="M", help="Its height, on the water level's datum.")
+@click.option("--slope", type=options.value_of("slope"), help="A dike's tangent, 0.25 for 1:4.")
+@click.option("--roughness", type=options.SHARE, help="γf: 1 if smooth, about 0.4 for rock. A rubble mound needs it.")
+@click.option("--berm", type=options.SHARE, default=1.0, help="A dike's γb.  [default: 1]")
+@click.option("--parapet", type=options.SHARE, default=1.0, help="A dike's γv.  [default: 1]")
+@click.option("--toe-level", type=float, metavar="M", help="The bed at a wall that has a foreshore.  [default: deep]")
+@click.option(
+    "--facing", type=float, metavar="DEG", help="The direction of waves that strike squarely.  [default: all do]"
+)
+@click.option("--point", metavar="NAME", help="Which point of the forcing is at the toe.")
+@options.reading
+@options.metocean
+@options.table_output
+def eurotop(run: Run, files: list[str], point: str | None, roughness: float | None, **given: Any) -> None:
+    """Add the mean discharge by EurOtop 2018. `fit` then takes it as an input, and reports it as a baseline."""
+    if (given["kind"] == "dike" and not given["slope"]) or (given["kind"] == "rubble" and not roughness):
+        raise click.UsageError("A dike needs --slope, and a rubble mound --roughness.")
+    table = run.table(files)
+    from surfpipe.overtopping.eurotop import Structure, add_discharge
+
+    run.write(add_discharge(table, Structure(roughness=roughness or 1, **given), point))
+
+
+@cli.verb([f"{_QUICK} | otop-train plot -o skill.png"])
+@options.files
+@options.reading
+@options.picture_output
+def plot(run: Run, files: list[str]) -> None:
+    """Draw a model's skill on its test period, a forecast's timeline, or any other verb's table."""
+    found = run.model_or_table(files)
+    from surfpipe.io.models import Model
+    from surfpipe.overtopping import plots
+
+    run.draw(lambda: plots.plot_model(found) if isinstance(found, Model) else plots.plot_table(found))
+
+
+@cli.verb(["otop-train demo --to csv"], writes=schema.BINS)
 @options.table_output
 @options.seed
 def demo(run: Run) -> None:

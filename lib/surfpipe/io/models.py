@@ -25,6 +25,8 @@ class Model:
     arrays: dict[str, Array]
     history: list[dict[str, Any]] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
+    curves: dict[str, Any] = field(default_factory=dict)
+    """More about the scores, for `plot`."""
 
     def write(self, file: IO[bytes]) -> None:
         scores = self.scores.astype(object).where(self.scores.notna(), None).to_dict("list")
@@ -37,7 +39,7 @@ class Model:
         if header["format_version"] > FORMAT_VERSION:
             raise DataError(f"model format {header['format_version']} is newer than this release; upgrade surfpipe")
         about = header["command"], header["inputs"], header["settings"], pd.DataFrame(header["scores"])
-        return cls(*about, arrays, header["history"], header["format_version"])
+        return cls(*about, arrays, header["history"], header["format_version"], header.get("curves", {}))
 
     def check_maker(self, command: str) -> None:
         if self.command != command:

@@ -13,7 +13,8 @@ from typing import IO, Literal, NamedTuple
 from surfpipe.errors import DataError, about
 
 STDIN = "-"
-MAX_SPOOLED_BYTES = 32 << 30
+MAX_SPOOLED_BYTES, MAX_UNZIPPED_BYTES = 32 << 30, 8 << 30
+_CVAT = "annotations.xml"
 _CUT = "it is cut short or damaged; did the command that wrote it fail?"
 
 Format = Literal["parquet", "npz", "spreadsheet", "netcdf", "hdf5", "tdms", "matlab", "picture", "other"]
@@ -43,7 +44,7 @@ def cut_short(kind: str) -> DataError:
 
 @contextmanager
 def open_source(path: str | Path) -> Iterator[Source]:
-    """Open `path`, or stdin for `-`, undoing gzip. Errors raised while it is open name it."""
+    """Open `path`, or stdin for `-`, undoing gzip or CVAT's zip. Errors raised while it is open name it."""
     with about(str(path)), ExitStack() as stack:
         try:
             file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
@@ -56,6 +57,8 @@ def open_source(path: str | Path) -> Iterator[Source]:
                 file = _spool(gzip.GzipFile(fileobj=file), stack)
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise cut_short("gzip file") from error
+        if _peek(file).startswith(b"PK\x03\x04") and _CVAT in _members(file):
+            file = _spool(zipfile.ZipFile(file).open(_CVAT), stack)  # noqa: SIM115
         if not _peek(file):
             raise DataError("no data (zero bytes); did the command that should have written it fail?")
         kind = _format(file)
@@ -84,12 +87,20 @@ def _format(file: IO[bytes]) -> Format:
     if head.startswith(b"\x89HDF"):
         return "netcdf" if _is_netcdf(file) else "hdf5"
     if head.startswith(b"PK\x03\x04"):
-        try:
-            members = zipfile.ZipFile(file).namelist()
-        except zipfile.BadZipFile as error:
-            raise cut_short("NPZ or spreadsheet") from error
-        return "npz" if all(member.endswith(".npy") for member in members) else "spreadsheet"
+        return "npz" if all(member.endswith(".npy") for member in _members(file)) else "spreadsheet"
     return next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), "other")
+
+
+def _members(file: IO[bytes]) -> list[str]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+                raise DataError(f"over {MAX_UNZIPPED_BYTES >> 30} GiB once unpacked; split it")
+            return archive.namelist()
+    except zipfile.BadZipFile as error:
+        raise cut_short("NPZ or spreadsheet") from error
+    finally:
+        file.seek(0)
 
 
 def _is_netcdf(file: IO[bytes]) -> bool:

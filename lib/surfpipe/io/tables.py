@@ -10,6 +10,7 @@ import pandas as pd
 
 from surfpipe.errors import DataError, about
 from surfpipe.io import acquisition, columns, exports, npz, parquet, text
+from surfpipe.io.annotations import read_annotations
 from surfpipe.io.metocean import read_metocean
 from surfpipe.io.models import is_model
 from surfpipe.io.options import DEFAULTS, ReadOptions
@@ -79,6 +80,8 @@ def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) 
 def _read_text(content: str, options: ReadOptions) -> pd.DataFrame:
     if content[:100].lstrip().startswith("{"):
         return text.read_jsonl(content)
+    if (frame := read_annotations(content)) is not None:
+        return frame
     for reader in (read_metocean, exports.read_export):
         if (frame := reader(content, options)) is not None:
             return frame

@@ -1,10 +1,10 @@
 """Footage as grey frames with their times: a video, a folder of pictures, or an NPZ of `frames`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -38,35 +38,55 @@ class Footage:
     history: list[dict[str, Any]] = field(default_factory=list)
 
 
+class _Undecoded(NamedTuple):
+    frames: Iterable[tuple[float, Callable[[], Array]]]
+    """Each one's own time, and what makes its picture."""
+    total: int | None
+    source: str | None = None
+    history: Iterable[dict[str, Any]] = ()
+
+
 @contextmanager
 def open_footage(
-    path: str | Path, fps: float | None = None, start: float | None = None, end: float | None = None, threads: int = 1
+    path: str | Path,
+    fps: float | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    threads: int = 1,
+    thinned_to: float | None = None,
 ) -> Iterator[Footage]:
-    """The frames from `start` to before `end` [s]. `fps` replaces their own timestamps."""
+    """The frames from `start` to before `end` [s]. `fps` replaces their own timestamps.
+
+    `thinned_to` keeps at most about that many frames a second, which is quicker, but their numbers mean nothing.
+    """
+    span = partial(_checked, fps=fps, start=start, end=end, thinned_to=thinned_to)
     if Path(path).is_dir():
         with about(str(path)):
-            yield _checked(_folder(Path(path)), fps, start, end)
+            yield span(_folder(Path(path)))
         return
     with open_source(path) as source:
         if source.format == "npz":
-            yield _checked(_arrays(source.file), fps, start, end)
+            yield span(_arrays(source.file))
         else:
-            with _video(source.file, threads) as footage:
-                yield _checked(footage, fps, start, end)
+            with _video(source.file, threads, None if fps else thinned_to) as footage:
+                yield span(footage)
 
 
-def _checked(footage: Footage, fps: float | None, start: float | None, end: float | None) -> Footage:
-    def frames(given: Iterable[Frame]) -> Iterator[Frame]:
-        shape, brightest, last = None, 0, -np.inf
-        for number, own_time, picture in given:
+def _checked(
+    footage: _Undecoded, fps: float | None, start: float | None, end: float | None, thinned_to: float | None
+) -> Footage:
+    def frames() -> Iterator[Frame]:
+        shape, brightest, last, kept = None, 0, -np.inf, -1
+        for number, (own_time, load) in enumerate(footage.frames):
             time = number / fps if fps else own_time
             if not time >= last:
                 raise DataError(_NO_RATE if np.isnan(time) else f"frame {number}: time runs backwards; give --fps")
-            last = time
+            last, slot = time, int(time * thinned_to + 0.01) if thinned_to else number
             if end is not None and time >= end - 1e-9:
                 break
-            if start is not None and time < start - 1e-9:
+            if slot == kept or (start is not None and time < start - 1e-9):
                 continue
+            picture, kept = load(), slot
             if shape is None:
                 shape, brightest = picture.shape, int(picture.max())
             if picture.shape != shape:
@@ -75,7 +95,7 @@ def _checked(footage: Footage, fps: float | None, start: float | None, end: floa
         if shape is None:
             raise DataError("no frames" + " between --start and --end" * (start is not None or end is not None))
 
-    return Footage(frames(footage.frames), footage.total, footage.source, footage.history)
+    return Footage(frames(), None if thinned_to else footage.total, footage.source, list(footage.history))
 
 
 def read_picture(path: str | Path) -> Array:
@@ -103,9 +123,9 @@ def pictures_in(folder: Path) -> list[Path]:
     return sorted((p for p in folder.iterdir() if p.suffix.lower() in _PICTURES and p.name[0] != "."), key=natural)
 
 
-def _folder(folder: Path) -> Footage:
+def _folder(folder: Path) -> _Undecoded:
     paths = pictures_in(folder)
-    return Footage((Frame(number, np.nan, read_picture(path)) for number, path in enumerate(paths)), len(paths))
+    return _Undecoded(((np.nan, partial(read_picture, path)) for path in paths), len(paths))
 
 
 def as_bytes(pictures: Array, brightest: int | None = None) -> Array:
@@ -128,7 +148,7 @@ def as_grey(pictures: Array, axes: int) -> Array:
     return pictures.mean(axis=axes, dtype=np.float32).astype(pictures.dtype) if pictures.ndim > axes else pictures
 
 
-def _arrays(file: IO[bytes]) -> Footage:
+def _arrays(file: IO[bytes]) -> _Undecoded:
     arrays, header = read_npz(file)
     if "frames" not in arrays:
         raise DataError("this NPZ has no array `frames`")
@@ -136,14 +156,14 @@ def _arrays(file: IO[bytes]) -> Footage:
     times = arrays.get("time_s", np.arange(len(pictures)) / arrays.get("fps", np.nan))
     if times.shape != pictures.shape[:1]:
         raise DataError(f"{len(pictures)} frames have {times.size} values of time_s")
-    frames = map(Frame, count(), (times - times[:1]).tolist(), pictures)
-    return Footage(
+    frames = zip((times - times[:1]).tolist(), (picture.view for picture in pictures), strict=True)
+    return _Undecoded(
         frames, len(pictures), str(arrays["source"]) if "source" in arrays else None, header.get("history", [])
     )
 
 
 @contextmanager
-def _video(file: IO[bytes], threads: int) -> Iterator[Footage]:
+def _video(file: IO[bytes], threads: int, thinned_to: float | None) -> Iterator[_Undecoded]:
     import av
 
     try:
@@ -155,12 +175,14 @@ def _video(file: IO[bytes], threads: int) -> Iterator[Footage]:
             if stream.width * stream.height > MAX_PIXELS:
                 raise DataError(f"{stream.width} × {stream.height} pixels are more than {MAX_PIXELS:,}")
             stream.thread_type, stream.thread_count = "AUTO", threads
-            yield Footage(_decoded(container, stream), stream.frames or None)
+            if thinned_to and (stream.average_rate or 0) >= 2.4 * thinned_to:
+                stream.codec_context.skip_frame = "NONREF"  # No other frame is built from these.
+            yield _Undecoded(_decoded(container, stream), stream.frames or None)
     except av.FFmpegError as error:
         raise DataError(f"not a video, or cut short or damaged: {error.strerror}") from error
 
 
-def _decoded(container: Any, stream: Any) -> Iterator[Frame]:
+def _decoded(container: Any, stream: Any) -> Iterator[tuple[float, Callable[[], Array]]]:
     from av.format import Flags
     from av.video.reformatter import VideoReformatter
 
@@ -168,14 +190,19 @@ def _decoded(container: Any, stream: Any) -> Iterator[Frame]:
     is_bare = container.format.flags & Flags.no_timestamps.value
     is_timed = not (is_bare or container.format.name.endswith(("_pipe", "image2")))
     reformatter, first, time, step = VideoReformatter(), None, 0.0, 0.0
+
+    def grey(frame: Any) -> Array:
+        return reformatter.reformat(
+            frame, format="gray16le" if frame.format.components[0].bits > 8 else "gray"
+        ).to_ndarray()
+
     for number, frame in enumerate(container.decode(stream)):
         if frame.is_corrupt:
             raise DataError(f"frame {number} is damaged")
         stamp = frame.time if is_timed and frame.time is not None else np.nan
         first = stamp if first is None else first
         time, step = stamp - first, max(step, stamp - first - time)
-        layout = "gray16le" if frame.format.components[0].bits > 8 else "gray"
-        yield Frame(number, time, reformatter.reformat(frame, format=layout).to_ndarray())
+        yield time, partial(grey, frame)
     alone = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
     promised = float(stream.duration * stream.time_base) if stream.duration else alone
     if time + 3 * step + 0.5 < promised - (0 if stream.duration else first or 0):

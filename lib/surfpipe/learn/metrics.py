@@ -1,5 +1,7 @@
 """The one set of scores. A score that the data don't define is NaN."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from surfpipe.arrays import Array
@@ -7,6 +9,10 @@ from surfpipe.arrays import Array
 
 def ratio(numerator: float | Array, denominator: float | Array) -> float:
     return float(numerator / denominator) if denominator else np.nan
+
+
+def expit(log_odds: Array) -> Array:
+    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def mae(measured: Array, predicted: Array) -> float:
@@ -56,6 +62,21 @@ class Ranking:
         """Average precision: the step-wise area under the precision-recall curve."""
         recall, precision = self.pr_curve(weights)
         return float(np.diff(recall, prepend=0) @ precision) if len(recall) else np.nan
+
+    def by_group(self, groups: Array) -> Callable[[Array], float]:
+        """PR-AUC as a function of each group's weight. Only thresholds that gain a positive row need counting."""
+        groups, hits = groups[self._order], self._counts(None)[0]
+        ends = self._ends[np.diff(hits, prepend=0) > 0]
+        cells = np.searchsorted(ends, np.arange(len(groups))), groups
+        found, passed = np.zeros((2, len(ends) + 1, groups.max(initial=0) + 1))
+        np.add.at(found, cells, self._positive)
+        np.add.at(passed, cells, 1)
+
+        def pr_auc(weights: Array) -> float:
+            gained = found @ weights
+            return ratio(gained @ (gained.cumsum() / np.maximum((passed @ weights).cumsum(), 1e-300)), gained.sum())
+
+        return pr_auc
 
     def roc_curve(self) -> tuple[Array, Array]:
         """The rates of false and true positives."""

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from surfpipe.errors import DataError
+from surfpipe.io import columns
 from surfpipe.io.times import on_axis
 from surfpipe.overtopping import forcing
-from surfpipe.overtopping.clock import bin_edges, common_zone, to_seconds, to_times
+from surfpipe.overtopping.clock import DEFAULT_STEP, bin_edges, common_zone, is_between, times_of, to_seconds, to_times
 from surfpipe.overtopping.labels import Labels
 from surfpipe.overtopping.schema import BINS
 from surfpipe.overtopping.spans import Spans
 
 log = logging.getLogger(__name__)
-DEFAULT_STEP = 1200
 
 
 @dataclass(frozen=True)
@@ -42,26 +42,16 @@ def bin_labels(
     if not labels.listed:
         return BINS.frame()
     tables = {source: table for source, table in tables.items() if len(table)}
-    given = {"the labels": labels, "--corrections": corrections, "--unusable": unusable}
     zone = common_zone(
-        {f"{name} with --tz": each.zone for name, each in given.items() if each and each.listed}
+        {"the labels with --tz": labels.zone}
         | {f"{source} with --forcing-tz": table["time"].dt.tz for source, table in tables.items()}
     )
     step = settings.step or forcing.coarsest_step(tables) or DEFAULT_STEP
-    if step % 1:
-        raise DataError(f"--step {step:g}s is not a whole number of seconds")
-    is_rest_dry = _is_rest_dry(labels, settings.unlisted)
-    first, end = _extent(labels, tables, settings, is_rest_dry, int(step))
-    whole, edges = Spans.between(first, end), bin_edges(first, end - 1, int(step), zone)
-
-    wet, observed = labels.wet, labels.observed | (whole - labels.listed) if is_rest_dry else labels.observed
-    if corrections:
-        wet, observed = (
-            (wet - corrections.listed) | corrections.wet,
-            (observed - corrections.listed) | corrections.observed,
-        )
-    observed = (observed - unusable.listed if unusable else observed) & whole
-    wet &= observed
+    is_rest_dry = labels.leaves_rest_dry(settings.unlisted)
+    first, end = _extent(labels, tables, settings, is_rest_dry, step)
+    edges, fixed = bin_edges(first, end - 1, step, zone), labels.corrected(corrections, unusable)
+    observed = fixed.watched(Spans.between(first, end), "dry" if is_rest_dry else "unobserved")
+    wet = fixed.wet & observed
 
     observed_s, wet_s = observed.seconds_in(edges), wet.seconds_in(edges)
     wet_s = np.where((observed_s >= settings.min_coverage * step) & (observed_s > 0), wet_s, np.nan)
@@ -80,14 +70,21 @@ def bin_labels(
     return BINS.frame(table).join(forcing.on_bins({**beside, **tables}, edges))
 
 
-def _is_rest_dry(labels: Labels, unlisted: str | None) -> bool:
-    if unlisted is None and not labels.are_intervals and labels.wet and not labels.listed - labels.wet:
-        raise DataError("every listed second is overtopping; say what the rest are with --unlisted dry or unobserved")
-    return unlisted == "dry" if unlisted else labels.are_intervals
+def part_of(
+    bins: pd.DataFrame, storm: int | None, start: pd.Timestamp | None, end: pd.Timestamp | None
+) -> pd.DataFrame:
+    """The rows from `start` to `end`, or those within half a day of a storm."""
+    times = times_of(bins)
+    if storm:
+        own = times[columns.take(bins, "storm") == storm]
+        if own.empty:
+            raise DataError(f"there is no storm {storm}")
+        start, end = start or own.min() - pd.Timedelta("12h"), end or own.max() + pd.Timedelta("12h")
+    return bins[is_between(times, start, end)]
 
 
 def _extent(
-    labels: Labels, tables: Mapping[str, pd.DataFrame], settings: Settings, is_rest_dry: bool, step: int
+    labels: Labels, tables: Mapping[str, pd.DataFrame], settings: Settings, is_rest_dry: bool, step: float
 ) -> tuple[int, int]:
     """The first second to bin, and the one after the last."""
     first, end = labels.listed.starts[0], labels.listed.ends[-1]

@@ -9,9 +9,9 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
-from surfpipe.io.times import clock_column, parse_times
+from surfpipe.io.times import clock_column, on_axis, parse_times
 
-MAX_BINS = 20_000_000
+DEFAULT_STEP, MAX_BINS = 1200, 20_000_000
 
 
 def times_of(frame: pd.DataFrame, header: str | None = None) -> pd.Series:
@@ -32,12 +32,19 @@ def to_times(seconds: Array, zone: tzinfo | None) -> pd.DatetimeIndex:
     return times.tz_localize("UTC").tz_convert(zone) if zone else times
 
 
+def is_between(times: pd.Series, start: pd.Timestamp | None, end: pd.Timestamp | None) -> pd.Series:
+    is_kept = times.notna()
+    if start is not None:
+        is_kept &= times >= on_axis(start, times.dt.tz)
+    return is_kept if end is None else is_kept & (times < on_axis(end, times.dt.tz))
+
+
 def common_zone(zones: Mapping[str, tzinfo | None]) -> tzinfo | None:
     """The first of the zones, which are keyed by the option that would supply each. All or none must have one."""
     unzoned = [option for option, zone in zones.items() if zone is None]
     if 0 < len(unzoned) < len(zones):
         raise DataError(f"some times have a zone and some don't; give the zone of {unzoned[0]}")
-    return next(iter(zones.values()))
+    return next(iter(zones.values()), None)
 
 
 def usual_step(seconds: Array) -> int | None:
@@ -49,8 +56,11 @@ def usual_step(seconds: Array) -> int | None:
     return int(values[counts.argmax()])
 
 
-def bin_edges(first: int, last: int, step: int, zone: tzinfo | None) -> Array:
+def bin_edges(first: int, last: int, step: float, zone: tzinfo | None) -> Array:
     """The edges of the bins that hold the seconds `first` to `last`."""
+    if step % 1 or step < 1:
+        raise DataError(f"--step {step:g}s is not a whole number of seconds")
+    step = int(step)
     if (last - first) // step > MAX_BINS:
         raise DataError(f"{(last - first) // step:,} bins are more than {MAX_BINS:,}; check the times, or raise --step")
     offset = to_times(np.array([first]), zone)[0].utcoffset()

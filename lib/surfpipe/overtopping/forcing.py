@@ -10,12 +10,22 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError, about, listing
 from surfpipe.io import columns
-from surfpipe.overtopping.clock import times_of, to_seconds, usual_step
+from surfpipe.overtopping.clock import (
+    DEFAULT_STEP,
+    bin_edges,
+    common_zone,
+    is_between,
+    times_of,
+    to_seconds,
+    to_times,
+    usual_step,
+)
+from surfpipe.overtopping.schema import FORCING
 from surfpipe.quantities import identify, slug
 from surfpipe.units import split_header
 
 _NOT_FORCING = re.compile(
-    r"(time|date|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|score|quality|event|storm"
+    r"(time|date|issued|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|score|quality|event|storm"
     r"|observed|overtop[a-z]*|severity|duration|count|label|flood[a-z]*)(_|$)"
 )
 _COOPS = {"predicted": "tide", "verified": "water_level", "preliminary": "water_level"}
@@ -51,11 +61,35 @@ def _standard(column: pd.Series, header: str) -> tuple[str, pd.Series]:
 
 
 def read_forcing(frame: pd.DataFrame) -> pd.DataFrame:
-    """`time` and the standard columns."""
+    """`time` and the standard columns. Where forecasts overlap, the newest counts; `attrs["issued"]` is its time."""
     table = standard_columns(frame)
     if len(frame) and not len(table.columns):
         raise DataError(f"no forcing among {listing(frame)}")
-    return pd.concat([times_of(frame).rename("time"), table], axis=1)
+    table = pd.concat([times_of(frame).rename("time"), table], axis=1)
+    if len(frame) and (header := columns.find(frame, "issued")):
+        issued = times_of(frame, header)
+        table = table[issued == issued.groupby(table["time"]).transform("max")]
+        table.attrs["issued"] = issued.max()
+    return table
+
+
+def on_one_axis(
+    tables: Mapping[str, pd.DataFrame],
+    step: float | None = None,
+    start: pd.Timestamp | None = None,
+    end: pd.Timestamp | None = None,
+) -> pd.DataFrame:
+    """A table of `FORCING`. It counts as issued when its stalest part was."""
+    issued = [table.attrs["issued"] for table in tables.values() if "issued" in table.attrs]
+    tables = {source: table for source, table in tables.items() if len(table)}
+    if not tables:
+        return FORCING.frame().drop(columns="...")
+    zone = common_zone({f"{source} with --tz": table["time"].dt.tz for source, table in tables.items()})
+    seconds = np.concatenate([to_seconds(table["time"]) for table in tables.values()])
+    edges = bin_edges(seconds.min(), seconds.max(), step or coarsest_step(tables) or DEFAULT_STEP, zone)
+    table = pd.DataFrame({"time": to_times(edges[:-1], zone)}).join(on_bins(tables, edges))
+    table = table[is_between(table["time"], start, end)].reset_index(drop=True)
+    return table.assign(issued=min(issued)) if issued else table
 
 
 def is_direction(name: str) -> bool:
@@ -86,22 +120,37 @@ def on_bins(tables: Mapping[str, pd.DataFrame], edges: Array) -> pd.DataFrame:
 
 
 def _on_bins(table: pd.DataFrame, edges: Array) -> pd.DataFrame:
-    """Each bin's mean. Forcing that is coarser than the bins is interpolated, but never across a gap."""
-    table = table.sort_values("time") if not table["time"].is_monotonic_increasing else table
+    """Each bin's mean. Forcing that is coarser than the bins is interpolated."""
     seconds, step, count = to_seconds(table["time"]), edges[1] - edges[0], len(edges) - 1
     bins = ((seconds - edges[0]) // step).clip(-1, count) + 1  # With one more at each end, for what lies outside
-    own_step = usual_step(seconds[:10_000]) or 0
+    is_coarser = (usual_step(seconds[:10_000]) or 0) > step
     binned = {}
     for name, column in table.drop(columns="time").items():
         known = column.notna().to_numpy()
-        values = column.to_numpy()[known]
-        parts = [np.sin(np.radians(values)), np.cos(np.radians(values))] if is_direction(name) else [values]
         counts = np.bincount(bins[known], minlength=count + 2)[1:-1]
-        means = [np.bincount(bins[known], part, count + 2)[1:-1] / np.where(counts, counts, np.nan) for part in parts]
-        if own_step > step and known.any():
-            after = np.searchsorted(seconds[known], edges[:-1])
-            is_bridged = (counts == 0) & (np.r_[np.inf, np.diff(seconds[known]), np.inf][after] <= 1.5 * own_step)
-            for mean, part in zip(means, parts, strict=True):
-                mean[is_bridged] = np.interp(edges[:-1][is_bridged], seconds[known], part)
-        binned[name] = np.degrees(np.arctan2(*means)).round(8) % 360 if is_direction(name) else means[0]
+        sums = [np.bincount(bins[known], part, count + 2)[1:-1] for part in _parts(name, column.to_numpy()[known])]
+        binned[name] = _whole(sums / np.where(counts, counts, np.nan))
+        if is_coarser:
+            binned[name] = np.where(counts, binned[name], at_times(table, name, edges[:-1]))
     return pd.DataFrame(binned)
+
+
+def at_times(table: pd.DataFrame, name: str, wanted: Array) -> Array:
+    """A column interpolated to the seconds `wanted`, but never across a gap."""
+    known = table[["time", name]].dropna().sort_values("time")
+    seconds = to_seconds(known["time"])
+    if not len(seconds):
+        return np.full(len(wanted), np.nan)
+    lull = np.r_[np.inf, np.diff(seconds), np.inf][seconds.searchsorted(wanted)]
+    is_covered = (lull <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0)) | np.isin(wanted, seconds)
+    values = _whole(np.array([np.interp(wanted, seconds, part) for part in _parts(name, known[name].to_numpy())]))
+    return np.where(is_covered, values, np.nan)
+
+
+def _parts(name: str, values: Array) -> list[Array]:
+    """What can be averaged: the values, or a direction's sine and cosine."""
+    return [np.sin(np.radians(values)), np.cos(np.radians(values))] if is_direction(name) else [values]
+
+
+def _whole(parts: Array) -> Array:
+    return np.degrees(np.arctan2(*parts)).round(8) % 360 if len(parts) > 1 else parts[0]

@@ -1,92 +1,145 @@
-"""The quick kinds of model. Each is fitted by its library and kept as plain arrays, which NumPy alone evaluates."""
+"""Every kind of model, fitted to plain arrays and read as log odds of overtopping, or of the wet share."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from surfpipe.arrays import Array
-from surfpipe.overtopping.predictors import Predictors
+from surfpipe.learn.metrics import Ranking, expit
+from surfpipe.learn.plan import Compute
+from surfpipe.overtopping import quick
+from surfpipe.overtopping.predictors import Predictors, variable_of
+from surfpipe.overtopping.quick import Fitted
+from surfpipe.overtopping.schema import DISCHARGE, NETWORKS
 
-Fitted = dict[str, Array]
-_TREES, _DEPTH = 200, 3
 _MINOR_SLOPE = 0.2
+_MOST_VARIABLES, _SELECTION_ROWS = 8, 3000
 
 
-def fit(kind: str, predictors: Predictors, rows: Array, labels: Array, weights: Array, seed: int) -> Fitted:
-    """A model of `labels` on the predictors' `rows`."""
-    table = predictors.table
-    names = {"baseline": predictors.main, "gbdt": predictors.static}.get(kind, list(table))
-    values = table[names].to_numpy()[rows]
-    # A missing value stands at the mean, since when a sensor failed says nothing about the sea.
-    known = ~np.isnan(values) * weights[:, None]
-    centre = (np.nan_to_num(values) * known).sum(axis=0) / known.sum(axis=0).clip(1e-9)
-    values = np.nan_to_num(values - centre)
-    fitted = {"columns": table.columns.get_indexer(names), "centre": centre}
-    if kind in ("baseline", "logistic"):
-        # Wave height and level are known to matter. Anything else must earn its slope.
-        return fitted | fit_logistic(
-            values, labels, weights, np.where(np.isin(names, predictors.main), 1, _MINOR_SLOPE)
-        )
-    return fitted | _fit_trees(values, labels, weights, [name in predictors.rising for name in names], seed)
+@dataclass(frozen=True)
+class Shape:
+    """A network's. What is not given is the paper's."""
+
+    width: int | None = None
+    layers: int = 2
+    feedforward: int = 128
+    dropout: float | None = None
+    epochs: int | None = None
 
 
-def log_odds(fitted: Fitted, features: Array) -> Array:
-    values = np.nan_to_num(features[:, fitted["columns"]] - fitted["centre"])
-    if "slopes" in fitted:
-        return values @ fitted["slopes"] + fitted["intercept"]
-    columns, total = np.ascontiguousarray(values.T), np.zeros(len(values))
-    for splits, thresholds, leaves in zip(fitted["splits"], fitted["thresholds"], fitted["leaves"], strict=True):
-        goes_right = [columns[split] > threshold for split, threshold in zip(splits, thresholds, strict=True)]
-        path = np.zeros(len(values), np.uint8)
-        for level in range(_DEPTH):
-            turn = np.zeros(len(values), bool)
-            for place in range(2**level):
-                turn |= (path == place) & goes_right[2**level - 1 + place]
-            path = 2 * path + turn
-        total += leaves[path]
-    return total
+class Sample(NamedTuple):
+    """Rows in order of time."""
+
+    rows: Array
+    labels: Array
+    weights: Array
+
+    def take(self, which: Array | slice) -> "Sample":
+        return Sample(*(array[which] for array in self))
+
+    def split(self, gap: int) -> tuple["Sample", "Sample"]:
+        """The first three quarters of the wet rows with their calms, and after a gap the rest; or the whole twice."""
+        wet = self.rows[self.labels > 0]
+        first = int(np.argmax(np.diff(wet[len(wet) * 2 // 3 : len(wet) * 5 // 6 + 1], append=0))) + len(wet) * 2 // 3
+        middle = int(wet[first : first + 2].mean())  # Of the longest lull thereabouts
+        parts = self.take(self.rows < middle - gap // 2), self.take(self.rows > middle + gap // 2)
+        return parts if all(part.labels.any() and np.ptp(part.labels) for part in parts) else (self, self)
 
 
-def fit_logistic(values: Array, labels: Array, weights: Array, prior: Array) -> Fitted:
-    """Ridge logistic regression; `prior` is the standard deviation that is expected of each standardised slope."""
-    from sklearn.linear_model import LogisticRegression  # Slow to import, and predictions don't need it.
+class Features(NamedTuple):
+    """The `rows` of a `matrix` of predictors. One column may come from `others` rows instead."""
 
-    spread = np.sqrt(np.average(values**2, axis=0, weights=weights)).clip(1e-12) / prior
-    model = LogisticRegression(solver="newton-cholesky").fit(values / spread, labels, weights)
-    return {"slopes": model.coef_[0] / spread, "intercept": np.array(model.intercept_[0])}
+    matrix: Array
+    rows: Array
+    swapped: int = -1
+    others: Array | None = None
+
+    def values(self, columns: Array) -> Array:
+        values = self.matrix[np.ix_(self.rows, columns)]
+        if self.others is not None:
+            values[:, columns == self.swapped] = self.matrix[self.others, self.swapped, None]
+        return values
 
 
-def _fit_trees(values: Array, labels: Array, weights: Array, rising: list[bool], seed: int) -> Fitted:
-    import lightgbm
+def fit(kind: str, predictors: Predictors, sample: Sample, shape: Shape, compute: Compute, name: str) -> Fitted:
+    if (ceiling := sample.labels.max()) < 1:  # Even the worst storm is wet for only part of the time.
+        fitted = fit(kind, predictors, sample._replace(labels=sample.labels / ceiling), shape, compute, name)
+        return fitted | {"ceiling": ceiling}
+    if kind in NETWORKS:
+        from surfpipe.overtopping import sequence  # torch is slow to import.
 
-    settings = {
-        "objective": "binary",
-        "learning_rate": 0.05,
-        "max_depth": _DEPTH,
-        "num_leaves": 2**_DEPTH,
-        "feature_fraction": 0.5,
-        "monotone_constraints": list(map(int, rising)),
-        # At a base rate of 0.001 a leaf's curvature is tiny, and an unchecked Newton step is wild.
-        "lambda_l2": 5,
-        "max_delta_step": 2,
-        "max_bin": 63,
-        "use_missing": False,
-        "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
+        return sequence.fit(kind, predictors, sample, shape, compute, name)
+    choices = {
+        "baseline": predictors.main,
+        "eurotop": [DISCHARGE],
+        "gbdt": predictors.static,
+        "logistic": predictors.core,
     }
-    booster = lightgbm.train(settings, lightgbm.Dataset(values, labels, weight=weights), _TREES)
-    trees = [_complete(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-    return dict(zip(("splits", "thresholds", "leaves"), map(np.array, zip(*trees, strict=True)), strict=True))
+    names = (
+        choices[kind] if kind in choices else [] if kind == "constant" else _select(predictors, sample, compute.seed)
+    )
+    return fit_quick(kind, predictors, names, sample, compute.seed)
 
 
-def _complete(root: dict[str, Any]) -> tuple[list[int], list[float], list[float]]:
-    """A tree level by level, padded to full depth by letting each early leaf be both its own children."""
-    level, splits, thresholds = [root], [], []
-    for _ in range(_DEPTH):
-        splits += [node.get("split_feature", 0) for node in level]
-        thresholds += [node.get("threshold", 0.0) for node in level]
-        level = [node.get(side, node) for node in level for side in ("left_child", "right_child")]
-    return splits, thresholds, [node["leaf_value"] for node in level]
+def fit_quick(kind: str, predictors: Predictors, names: list[str], sample: Sample, seed: int) -> Fitted:
+    values = predictors.table[names].take(sample.rows).to_numpy(float)
+    centre = quick.centre_of(values, sample.weights)
+    fitted, values = (
+        {"columns": predictors.table.columns.get_indexer(names), "centre": centre},
+        np.nan_to_num(values - centre),
+    )
+    if kind == "constant":
+        mean = np.average(sample.labels, weights=sample.weights)
+        return fitted | {"slopes": np.empty(0), "intercept": np.log(mean / (1 - mean))}
+    if kind.startswith("gbdt"):
+        return fitted | quick.fit_trees(values, *sample[1:], [name in predictors.rising for name in names], seed)
+    # Wave height and level are known to matter. Anything else must earn its slope.
+    prior = np.where(np.isin(names, [*predictors.main, DISCHARGE]), 1, _MINOR_SLOPE)
+    return fitted | quick.fit_logistic(values, *sample[1:], prior)
+
+
+def log_odds(fitted: Mapping[str, Array], features: Features, device: str = "cpu") -> Array:
+    found = quick.log_odds(dict(fitted), np.nan_to_num(features.values(fitted["columns"]) - fitted["centre"]))
+    if "channels" in fitted:
+        from surfpipe.overtopping import sequence
+
+        found += sequence.correction(fitted, features, device)
+    if "ceiling" in fitted:  # The log odds of ceiling × expit(found)
+        found = np.log(fitted["ceiling"]) - np.logaddexp(np.log1p(-fitted["ceiling"]), -found)
+    return found
+
+
+def skill(sample: Sample, probability: Array) -> float:
+    """PR-AUC for labels, and less the mean absolute error for shares."""
+    if np.isin(sample.labels, (0, 1)).all():
+        return Ranking(sample.labels > 0, probability).pr_auc(sample.weights)
+    return -float(np.average(np.abs(sample.labels - probability), weights=sample.weights))
+
+
+def thinned(sample: Sample, risk: Array, most: int, seed: int) -> Sample:
+    """About `most` rows besides the wet ones: the riskiest, and a weighted share of the rest."""
+    if len(sample.rows) <= most:
+        return sample
+    is_kept = (sample.labels > 0) | (risk > np.quantile(risk, 1 - most / 2 / len(risk)))
+    share = np.where(is_kept, 1, most / 2 / len(risk))
+    drawn = np.random.default_rng(seed).random(len(risk)) < share
+    return Sample(sample.rows, sample.labels, sample.weights / share).take(drawn)
+
+
+def _select(predictors: Predictors, sample: Sample, seed: int) -> list[str]:
+    """The features of the main variables, and of those whose permutation costs most, summed by variable."""
+    names, matrix = list(predictors.table), predictors.table.to_numpy()
+    early, late = sample.split(predictors.history)
+    trial = fit_quick("gbdt", predictors, names, thinned(early, -early.weights, 3 * _SELECTION_ROWS, seed), seed)
+    late = thinned(late, log_odds(trial, Features(matrix, late.rows)), _SELECTION_ROWS, seed)
+    others = np.random.default_rng(seed).choice(late.rows, len(late.rows), p=late.weights / late.weights.sum())
+    left = {
+        c: skill(late, expit(log_odds(trial, Features(matrix, late.rows, c, others))))
+        for c in [-1, *np.unique(trial["splits"])]
+    }
+    costs = (left.pop(-1) - pd.Series(left)).groupby(lambda column: variable_of(names[column])).sum()
+    chosen = {*predictors.main, *costs[costs > 0].nlargest(_MOST_VARIABLES).index}
+    return [name for name in names if variable_of(name) in chosen]

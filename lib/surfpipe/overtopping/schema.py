@@ -1,8 +1,10 @@
 """The tables of otop-label and otop-train."""
 
-from surfpipe.schema import Column, Schema
+from surfpipe.schema import SOURCE, Column, Schema
 
-KINDS = ("logistic", "gbdt", "gbdt-temporal")
+QUICK_KINDS, NETWORKS = ("logistic", "gbdt", "gbdt-temporal"), ("tcn", "transformer")
+TIME_AXES = ("history", "lead", "target_window")
+DISCHARGE = "eurotop_m2_s"
 
 LABELS = Schema(
     Column("time", "time", "a second; or time_s with --origin"),
@@ -19,38 +21,120 @@ BINS = Schema(
     Column("severity", "float", "overtopping seconds over observed seconds"),
     Column("storm", "int", "the storm's number, from 1; null between storms"),
 )
+SECONDS = Schema(
+    SOURCE,
+    Column("time", "time", "the second's start"),
+    Column("overtopping", "int", "1 or 0; null where the picture is unusable"),
+    Column("score", "float", "from 0 to 1; overtopping is 0.5 or more"),
+    Column("quality", "text", "ok, dark, glare, fog, frozen or moved"),
+    Column("time_s", "float", "the same time, along the video"),
+)
+CORRECTIONS = Schema(
+    Column("number", "int", "the row on the contact sheet"),
+    Column("start", "time", "the interval's start"),
+    Column("end", "time", "its end, excluded"),
+    Column("overtopping", "int", "1 or 0; change it if it is wrong, or empty it if you cannot tell"),
+    Column("score", "float", "the highest in the interval"),
+    Column("doubtful", "bool", "whether that is near 0.5"),
+    Column("time_s", "float", "the start, along the video"),
+)
+EVENTS = Schema(
+    Column("event", "int", "its number, from 1"),
+    Column("storm", "int", "its storm's"),
+    Column("start", "time", "its first overtopping second"),
+    Column("end", "time", "the end of its last"),
+    Column("overtopping_s", "int", "seconds of overtopping"),
+    Column("mean_s_per_h", "float", "those seconds over the number of clock hours that it touches"),
+    Column("peak_s_per_h", "int", "the most in one of those hours"),
+)
+FORCING = Schema(
+    Column("time", "time", "the bin's start"),
+    Column("...", "float", "each quantity's mean in SI, such as hs_m, or hs_m_w0 at the point W0"),
+    Column("issued", "time", "when the forecast was made, if an input says", optional=True),
+)
+COMPARISON = Schema(
+    Column("reference", "text", "the gauge's file"),
+    Column("variable", "text", "the forcing's column"),
+    Column("rows", "int", "the gauge's readings that the forcing covers"),
+    Column("bias", "float", "the mean of forcing less gauge; for directions, the shorter way round"),
+    Column("rmse", "float", "the root mean square of that"),
+    Column("correlation", "float", "Pearson's; for directions, of the turns from their means"),
+)
+AGREEMENT = Schema(
+    Column("by", "text", "second; burst, an unbroken run of seconds; or event"),
+    Column("precision", "float", "the share of the labels' that the reference has too; runs need only overlap"),
+    Column("recall", "float", "the share of the reference's that the labels have"),
+    Column("f1", "float", "their harmonic mean"),
+    Column("labelled", "int", "how many the labels have"),
+    Column("in_reference", "int", "how many the reference has"),
+    Column("compared_s", "int", "the seconds that both observed; no others count"),
+)
 TRAINING = Schema(
     Column("time", "time", "the bin's start"),
     Column("overtopped", "bool", "the label, or the column that --target names; null where unknown"),
+    Column("severity", "float", "the label for --task severity", optional=True),
     Column("...", "float", "forcing, such as hs_m, tp_s, dir_deg, water_level_m, wind_speed_m_s"),
 )
+_SKILL = tuple(
+    Column(name, "float", meaning, optional=True)
+    for name, meaning in {
+        "pr_auc": "for occurrence, average precision",
+        "pr_auc_lower": "its 5 % quantile when storms are resampled",
+        "pr_auc_upper": "its 95 % quantile",
+        "roc_auc": "area under the ROC curve",
+        "precision": "the share of alerts that were right",
+        "recall": "the share of overtopping rows with an alert",
+        "f1": "their harmonic mean",
+        "brier": "mean squared error of the probability",
+        "false_alarms_per_month": "runs of alerts that met no overtopping, per 30 days scored",
+        "mae": "for severity, the mean absolute error on the anchors",
+        "mae_lower": "its 5 % quantile when storms are resampled",
+        "mae_upper": "its 95 % quantile",
+        "cmae": "that error where severity is at least 0.05",
+    }.items()
+)
+_BASE_RATE = Column("base_rate", "float", "the share of rows with overtopping, or their mean severity")
 REPORT = Schema(
-    Column("model", "text", "a kind, their blend, or the baseline: logistic on wave height and water level"),
+    Column("model", "text", "a kind, their blend, a baseline, or what was selected at each of several origins"),
     Column("split", "text", "validation (rolling origins before the test period) or test"),
     Column("chosen", "bool", "whether this is the model that predicts"),
-    Column("pr_auc", "float", "average precision"),
-    Column("pr_auc_lower", "float", "its 5 % quantile when storms are resampled"),
-    Column("pr_auc_upper", "float", "its 95 % quantile"),
-    Column("roc_auc", "float", "area under the ROC curve"),
-    Column("precision", "float", "the share of alerts that were right"),
-    Column("recall", "float", "the share of overtopping rows with an alert"),
-    Column("f1", "float", "their harmonic mean"),
-    Column("tp", "int", "rows with overtopping and an alert"),
-    Column("fp", "int", "with an alert only"),
-    Column("fn", "int", "with overtopping only"),
-    Column("tn", "int", "with neither"),
-    Column("base_rate", "float", "the share of rows with overtopping"),
-    Column("brier", "float", "mean squared error of the probability"),
+    *_SKILL,
+    Column("tp", "int", "rows with overtopping and an alert", optional=True),
+    Column("fp", "int", "with an alert only", optional=True),
+    Column("fn", "int", "with overtopping only", optional=True),
+    Column("tn", "int", "with neither", optional=True),
+    _BASE_RATE,
     Column("storms", "int", "storms in the split"),
-    Column("storms_caught", "int", "those with a right alert"),
-    Column("false_alarms_per_month", "float", "runs of alerts that met no overtopping, per 30 days scored"),
+    Column("storms_caught", "int", "those with a right alert", optional=True),
+    Column("rows", "int", "rows that were scored"),
     Column("rows_left_out", "int", "labelled rows that lack wave height or water level"),
 )
+SEARCH = Schema(
+    Column("kind", "text", "the kind of model"),
+    *(Column(f"{name}_s", "float", f"its --{name.replace('_', '-')}") for name in TIME_AXES),
+    *(
+        Column(name, "int", f"its --{name}, if the grid varies that", optional=True)
+        for name in ("width", "layers", "feedforward")
+    ),
+    Column("dropout", "float", "the same", optional=True),
+    Column("gain", "float", "by how much it beats the baseline on validation, in PR-AUC or MAE"),
+    Column("baseline", "float", "the baseline's score"),
+    *_SKILL,
+    _BASE_RATE,
+)
+IMPORTANCE = Schema(
+    Column("by", "text", "feature, or variable for the sum over a variable's features"),
+    Column("name", "text", "which; runup is √Hs × T"),
+    Column("importance", "float", "the PR-AUC that is lost, or the MAE that is gained, when it is shuffled"),
+    Column("spread", "float", "the standard deviation of that among the shuffles"),
+)
+EUROTOP = Schema(Column(DISCHARGE, "float", "the mean discharge in m³/s for each metre of crest"))
 PREDICTIONS = Schema(
     Column("time", "time", "the last bin of forcing before the lead"),
-    Column("probability", "float", "of overtopping in the window; null without wave height or water level"),
-    Column("alert", "bool", "whether it reaches the model's threshold"),
-    Column("in_range", "bool", "whether all inputs are there, and within their training ranges"),
+    Column("probability", "float", "of overtopping in the window; null without wave height or level", optional=True),
+    Column("alert", "bool", "whether it reaches the model's threshold", optional=True),
+    Column("severity", "float", "in place of those two, the window's wet share", optional=True),
+    Column("in_range", "bool", "whether all inputs and their history are there, and within their training ranges"),
     Column("window_start", "time", "the start of the window that the row is about"),
     Column("window_end", "time", "its end"),
 )

@@ -18,7 +18,7 @@ from surfpipe.overtopping.spans import Spans
 from surfpipe.quantities import unit_of
 
 log = logging.getLogger(__name__)
-STORM_GAP = 12 * 3600
+STORM_GAP, MAX_GAP = 12 * 3600, 100_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Horizon:
     lead: int
     window: int
     use_forecast: bool
+
+    def __post_init__(self) -> None:
+        if self.gap > MAX_GAP:
+            raise DataError(f"--history, --lead and --target-window span {self.gap:,} bins, more than {MAX_GAP:,}")
 
     @property
     def gap(self) -> int:
@@ -52,20 +56,29 @@ class Season:
     step: int
     labels: Array
     forcing: pd.DataFrame
+    is_severity: bool = False
 
     def target(self, horizon: Horizon) -> Array:
-        """1 if any bin of the row's window is wet, 0 if all are dry, and NaN otherwise."""
-        ahead = pd.Series(np.r_[self.labels, np.full(horizon.lead + horizon.window, np.nan)]).rolling(horizon.window, 1)
-        known = np.where(ahead.max() == 1, 1, np.where(ahead.count() == horizon.window, 0, np.nan))
-        return known[horizon.lead + horizon.window - 1 :][: len(self.labels)]
+        """1 if any bin of the row's window is wet, and 0 if all are dry; or their mean severity. Else NaN."""
+        padded = pd.Series(np.r_[self.labels, np.full(horizon.lead + horizon.window, np.nan)])
+        ahead = padded.rolling(horizon.window, 1)
+        highest, is_whole = ahead.max(), ahead.count() == horizon.window
+        known = (
+            ahead.mean().where(highest > 0, 0).where(is_whole)
+            if self.is_severity
+            else highest.where(is_whole | (highest > 0))
+        )
+        return known.to_numpy()[horizon.lead + horizon.window - 1 :][: len(self.labels)]
 
     def storms(self, target: Array) -> Spans:
         """In row numbers."""
-        wet = np.flatnonzero(target == 1)
+        return self.storms_of(np.flatnonzero(target > 0))
+
+    def storms_of(self, wet: Array) -> Spans:
         return Spans.of(wet, wet + 1, STORM_GAP / self.step)
 
 
-def read_season(frame: pd.DataFrame, target: str) -> Season:
+def read_season(frame: pd.DataFrame, target: str, is_severity: bool = False) -> Season:
     times = times_of(frame)
     seconds = to_seconds(times)
     step = usual_step(seconds)
@@ -75,11 +88,12 @@ def read_season(frame: pd.DataFrame, target: str) -> Season:
     columns.refuse(times, pd.Series(rows).duplicated(), "repeats a bin; bin the table with otop-label first")
     if rows.max() > MAX_BINS:
         raise DataError(f"the times span more than {MAX_BINS:,} steps of {step} s; check the first and the last")
-    labels = columns.take(frame, target, "bool").astype(float)
+    labels = columns.take(frame, target, "float" if is_severity else "bool").astype(float)
+    columns.refuse(labels, (labels < 0) | (labels > 1), "is not a share from 0 to 1")
     table = standard_columns(frame.drop(columns=columns.require(frame, target))).assign(_label=labels)
     table = table.set_axis(rows).reindex(range(rows.max() + 1))
     labels = table.pop("_label").to_numpy()
-    return Season(seconds.min() + step * np.arange(len(table)), times.dt.tz, step, labels, table)
+    return Season(seconds.min() + step * np.arange(len(table)), times.dt.tz, step, labels, table, is_severity)
 
 
 def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -> list[str]:

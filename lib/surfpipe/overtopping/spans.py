@@ -31,6 +31,10 @@ class Spans:
     def __len__(self) -> int:
         return len(self.starts)
 
+    @property
+    def total(self) -> int:
+        return int((self.ends - self.starts).sum())
+
     def __or__(self, other: Self) -> Self:
         return self.of(np.r_[self.starts, other.starts], np.r_[self.ends, other.ends])
 

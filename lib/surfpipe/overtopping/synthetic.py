@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from surfpipe.arrays import Array
-from surfpipe.overtopping.bins import DEFAULT_STEP, Settings, bin_labels
+from surfpipe.overtopping.bins import Settings, bin_labels
+from surfpipe.overtopping.clock import DEFAULT_STEP
 from surfpipe.overtopping.labels import Labels
 from surfpipe.schema import SYNTHETIC
 
@@ -46,11 +47,16 @@ def true_probability(forcing: pd.DataFrame) -> pd.Series:
     return 1 / (1 + np.exp(-4 * (forcing["water_level_m"] + runup + wind + memory - _CREST)))
 
 
+def true_severity(forcing: pd.DataFrame) -> pd.Series:
+    """The wet share of a bin that is overtopped. It builds up over four hours of attack, as the armour floods."""
+    return 0.005 + 0.3 * true_probability(forcing).rolling(12, min_periods=1).mean()
+
+
 def labelled_season(seed: int) -> pd.DataFrame:
     """Intervals that are wet, dry or unusable, with their forcing alongside."""
     forcing, rng = weather(seed), np.random.default_rng([seed, 1])
     chance = true_probability(forcing).to_numpy()
-    wet_s = np.where(rng.random(len(chance)) < chance, 1 + rng.poisson(150 * chance**3), 0)
+    wet_s = (rng.random(len(chance)) < chance) * (1 + rng.poisson(DEFAULT_STEP * true_severity(forcing)))
     is_foggy = np.repeat(rng.random(len(chance) // 9) < 0.03, 9)
     split, end = (forcing["time"] + pd.to_timedelta(seconds, unit="s") for seconds in (wet_s, DEFAULT_STEP))
     parts = [
@@ -64,3 +70,18 @@ def labelled_season(seed: int) -> pd.DataFrame:
 
 def binned_season(seed: int) -> pd.DataFrame:
     return bin_labels(Labels.read(labelled_season(seed)), {}, Settings()).assign(source=SYNTHETIC)
+
+
+def gauge(seed: int) -> pd.DataFrame:
+    """Hourly readings of that weather, with a gauge's errors."""
+    hourly, rng = weather(seed)[::3], np.random.default_rng([seed, 2])
+    readings = hourly[["hs_m", "tp_s"]] * rng.normal([0.95, 1], 0.08, (len(hourly), 2))
+    return hourly[["time"]].join(readings.round(2)).assign(source=SYNTHETIC)
+
+
+def swan_table(seed: int) -> str:
+    """That weather as SWAN's TABLE, in UTC."""
+    table = weather(seed).assign(time=lambda table: table["time"].dt.strftime("%Y%m%d.%H%M%S"))
+    head = ["", "", f" Run:{SYNTHETIC}  Table:W0  SWAN version:none", "", " Time Hsig RTpeak Dir Watlev Wind Wind_dir"]
+    lines = "".join(f"%{line}\n" for line in (*head, " [ ] [m] [sec] [degr] [m] [m/s] [degr]", ""))
+    return lines + table.to_csv(sep=" ", header=False, index=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.errors import DataError, about, listing
+from surfpipe.errors import DataError
 from surfpipe.foam.schema import CONTROL_POINTS, PATCHES
 from surfpipe.progress import track
 from surfpipe.schema import SYNTHETIC
@@ -16,21 +16,6 @@ from surfpipe_tools.shell.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
-
-video_and_rows = options.together(
-    click.argument("video", type=options.FILE), click.argument("rows", default="-", type=options.FILE), options.fps
-)
-
-
-def rows_of(run: Run, path: str, source: str) -> "pd.DataFrame":
-    """The table at `path`. If it has several sources, the rows of this one."""
-    table = run.table([] if path == "-" else [path])
-    if "source" not in table or table["source"].nunique() < 2:
-        return table
-    if source not in table["source"].array:
-        with about(path):
-            raise DataError(f"no rows of {source} among those of {listing(table['source'].unique())}")
-    return table[table["source"] == source].reset_index(drop=True)
 
 
 def _threshold(text: str) -> str | float:

@@ -9,7 +9,6 @@ from surfpipe.errors import DataError, about
 from surfpipe.foam.schema import BACKBONES, DEFAULT_BACKBONE, POINTS, SCORES
 from surfpipe.progress import track
 from surfpipe_tools.foam_detect.command import cli
-from surfpipe_tools.foam_detect.finding import rows_of, video_and_rows
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
 
@@ -28,7 +27,7 @@ def _crops(run: Run, path: str) -> "Crops":
 
 
 @cli.verb([_CROPS], reads=POINTS)
-@video_and_rows
+@options.video_and_rows
 @click.option("--size", type=click.IntRange(16, 1024), default=128, metavar="PX", help="Their side.  [default: 128]")
 @click.option("--count", type=click.IntRange(1), default=500, metavar="N", help="Of each class.  [default: 500]")
 @click.option("--out-dir", type=click.Path(file_okay=False), help="Write pictures into active/ and passive/ here.")
@@ -47,7 +46,7 @@ def crops(run: Run, video: str, rows: str, fps: float | None, size: int, count: 
 
     with open_footage(video, fps or (1 if Path(video).is_dir() else None)) as footage:
         with about(rows):
-            points = labelled_points(rows_of(run, rows, footage.source or source_name(video)))
+            points = labelled_points(run.rows_of(rows, footage.source or source_name(video)))
         frames = track(footage.frames, footage.total, "frame")
         made = make_crops(frames, points, source_name(video), size, count, run.seed)
     if out_dir:

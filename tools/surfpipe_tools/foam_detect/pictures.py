@@ -10,7 +10,6 @@ from surfpipe.errors import DataError, listing
 from surfpipe.progress import track
 from surfpipe_tools.foam_detect import statistics
 from surfpipe_tools.foam_detect.command import cli
-from surfpipe_tools.foam_detect.finding import rows_of, video_and_rows
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import FOOTAGE, Run
 
@@ -23,7 +22,7 @@ foam-detect overlay sea.npz rows.parquet --end 5s -o seen.mp4
 foam-detect overlay sea.npz rows.parquet --frame 120 -o seen.png"""
     ]
 )
-@video_and_rows
+@options.video_and_rows
 @click.option("--frame", type=click.IntRange(0), metavar="N", help="Draw only this frame.")
 @options.span
 @options.reading
@@ -43,7 +42,7 @@ def overlay(run: Run, video: str, rows: str, frame: int | None, **timing: float 
 
     def write(file: IO[bytes]) -> None:
         with open_footage(video, timing["fps"], timing["start"], timing["end"]) as footage:
-            table = rows_of(run, rows, footage.source or source_name(video))
+            table = run.rows_of(rows, footage.source or source_name(video))
             frames = footage.frames if frame is None else [*islice((f for f in footage.frames if f.number == frame), 1)]
             if not frames:
                 raise DataError(f"there is no frame {frame}")

@@ -134,16 +134,21 @@ def _keep(ctx: click.Context, param: click.Parameter, value: Any) -> None:
         ctx.obj.shared[param.name] = value
 
 
-def _shared(*names: str, callback: Callable[..., None] = _keep, **attributes: Any) -> Decorator:
+def keep_globs(ctx: click.Context, param: click.Parameter, patterns: Iterable[str]) -> None:
+    _keep(ctx, param, expand_globs(ctx, param, patterns))
+
+
+def shared(*names: str, callback: Callable[..., None] = _keep, **attributes: Any) -> Decorator:
+    """An option whose value goes to `Run.shared`, and not to the verb's function."""
     return click.option(*names, expose_value=False, callback=callback, **attributes)
 
 
 def _set_verbosity(ctx: click.Context, param: click.Parameter, value: bool) -> None:
     _keep(ctx, param, value)
-    shared = ctx.obj.shared if ctx.obj else {}
-    level = logging.INFO if shared.get("verbose") else logging.ERROR if shared.get("quiet") else logging.WARNING
+    given = ctx.obj.shared if ctx.obj else {}
+    level = logging.INFO if given.get("verbose") else logging.ERROR if given.get("quiet") else logging.WARNING
     logging.getLogger("surfpipe").setLevel(level)
-    progress.display = _progress_bar if sys.stderr.isatty() and not shared.get("quiet") else None
+    progress.display = _progress_bar if sys.stderr.isatty() and not given.get("quiet") else None
 
 
 def _progress_bar(items: Iterable[Any], total: int | None, unit: str, position: int | None = None) -> Iterable[Any]:
@@ -174,7 +179,7 @@ def _output(help: str, extensions: Sequence[str] = ()) -> Decorator:
 
     path = click.Path(dir_okay=False, allow_dash=True, readable=False)
     # Eager, so that it is known when inputs and --to are checked against it.
-    return _shared("-o", "--output", type=path, metavar="PATH", is_eager=True, callback=check, help=help)
+    return shared("-o", "--output", type=path, metavar="PATH", is_eager=True, callback=check, help=help)
 
 
 def _connect(ctx: click.Context, param: click.Parameter, address: str | None) -> None:
@@ -193,34 +198,33 @@ files = click.argument("files", nargs=-1, type=FILE, metavar="[FILE...]")
 model_file = click.argument("model", required=False, type=FILE)
 model = click.option("--model", type=FILE, required=True, help="A model file, or - for stdin.")
 verbosity = together(
-    _shared("-q", "--quiet", is_flag=True, callback=_set_verbosity, help="Show errors only."),
-    _shared("-v", "--verbose", is_flag=True, callback=_set_verbosity, help="Show detail, and tracebacks."),
+    shared("-q", "--quiet", is_flag=True, callback=_set_verbosity, help="Show errors only."),
+    shared("-v", "--verbose", is_flag=True, callback=_set_verbosity, help="Show detail, and tracebacks."),
 )
 reading = together(
-    _shared(
+    shared(
         "--col",
         "renames",
         type=Parsed("name=column", _assignment),
         multiple=True,
         help="Say which column holds a quantity, as in hs_m=Height or 'd50_m=D50[mm]'. Repeatable.",
     ),
-    _shared("--names", type=NAMES, help="Column names for text that has none, or in place of its own."),
-    _shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
-    _shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
-    _shared("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."),
-    _shared(
-        "--table", metavar="NAME", help="Which sheet, TDMS or HDF5 group, MATLAB struct or OpenFOAM field to read."
-    ),
-    _shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
+    shared("--names", type=NAMES, help="Column names for text that has none, or in place of its own."),
+    shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
+    shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
+    shared("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."),
+    shared("--table", metavar="NAME", help="Which sheet, TDMS or HDF5 group, MATLAB struct or OpenFOAM field to read."),
+    shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
 )
+origin = shared("--origin", metavar="TIME", help="The clock time of a record's zero.")
 metocean = together(
-    _shared("--points", type=NAMES, help="Names for the points of a SWAN table or fort.61, in order."),
-    _shared("--at", type=float, nargs=2, metavar="LAT LON", help="The place to take from a NetCDF grid."),
-    _shared("--origin", metavar="TIME", help="The clock time of a record's zero."),
+    shared("--points", type=NAMES, help="Names for the points of a SWAN table or fort.61, in order."),
+    shared("--at", type=float, nargs=2, metavar="LAT LON", help="The place to take from a NetCDF grid."),
+    origin,
 )
 table_output = together(
     _output("Write here instead of stdout. The extension chooses the format."),
-    _shared(
+    shared(
         "--to",
         type=click.Choice(FORMATS),
         callback=_set_format,
@@ -232,18 +236,18 @@ footage_output = _output("Write here instead of stdout: .mp4, .png or .jpg.", FO
 json_output = _output("Write the JSON here instead of stdout.", ["json"])
 npz_output = _output("Write the NPZ here instead of stdout.", ["npz"])
 batch = together(
-    _shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),
-    _shared("--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."),
+    shared("--out-dir", type=click.Path(file_okay=False), help="Write one output an input into this folder."),
+    shared("--skip-existing", is_flag=True, help="With --out-dir, skip inputs that are older than their output."),
 )
-seed = _shared(
+seed = shared(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.  [default: 0]"
 )
-jobs = _shared("--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]")
+jobs = shared("--jobs", type=click.IntRange(1), default=_cores, metavar="N", help="Cores to use.  [default: all]")
 cluster = together(
     jobs,
-    _shared("--scheduler", metavar="ADDRESS", callback=_connect, help="Run the jobs on this Dask scheduler's workers."),
+    shared("--scheduler", metavar="ADDRESS", callback=_connect, help="Run the jobs on this Dask scheduler's workers."),
 )
-device = _shared(
+device = shared(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda", "mps"]),
     default="auto",
@@ -251,7 +255,7 @@ device = _shared(
 )
 training = together(
     click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most passes that a network makes."),
-    _shared(
+    shared(
         "--checkpoint",
         type=click.Path(file_okay=False, resolve_path=True),
         help="Keep progress in this folder, and resume from it.",
@@ -260,6 +264,7 @@ training = together(
 )
 
 fps = click.option("--fps", type=POSITIVE, help="The frame rate, in place of the frames' own timestamps.")
+video_and_rows = together(click.argument("video", type=FILE), click.argument("rows", default="-", type=FILE), fps)
 rate = click.option("--rate", type=POSITIVE, metavar="HZ", help="The sampling rate, in place of a time column.")
 channels = click.option("--channels", type=NAMES, default=(), help="The columns to use: names or patterns like 'P*'.")
 pixel_size = click.option("--pixel-size", type=POSITIVE, metavar="M", help="Metres a pixel, for a square-on view.")

@@ -126,6 +126,16 @@ class Run:
 
         return stack([self.read(path) for path in paths])
 
+    def rows_of(self, path: str, source: str) -> pd.DataFrame:
+        """The table at `path`. If it has several sources, the rows of this one."""
+        table = self.table([] if path == STDIN else [path])
+        if "source" not in table or table["source"].nunique() < 2:
+            return table
+        if source not in table["source"].array:
+            with about(path):
+                raise DataError(f"no rows of {source} among those of {listing(table['source'].unique())}")
+        return table[table["source"] == source].reset_index(drop=True)
+
     def model(self, path: str | None) -> Model:
         (path,) = self.inputs([path] if path else [])
         from surfpipe.io.models import read_model
@@ -277,8 +287,11 @@ class Run:
         with self._open() as file:
             replace(model, history=self.history()).write(file)
 
-    def each(self, files: Sequence[str], work: Callable[[str, str], Table]) -> None:
-        """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir."""
+    def each(self, files: Sequence[str], work: Callable[[str, str], Table], goes_on: bool = False) -> None:
+        """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir.
+
+        A stack fails with its first bad file, unless it `goes_on` because missing rows cannot mislead.
+        """
         names = source_names(self.inputs(files))
         if self.shared.get("out_dir"):
             self._each_to_folder(names, work)
@@ -290,11 +303,17 @@ class Run:
         from surfpipe.io.tables import stack
 
         tables = []
-        for result in self._results(names, work):
-            if isinstance(result, Exception):
+        for path, result in zip(names, self._results(names, work), strict=True):
+            if not isinstance(result, Exception):
+                tables.append(result)
+            elif goes_on and len(names) > 1:
+                _report(path, result)
+            else:
                 raise result
-            tables.append(result)
-        self.write(stack(tables) if isinstance(tables[0], pd.DataFrame) else chain.from_iterable(tables))
+        if tables:
+            self.write(stack(tables) if isinstance(tables[0], pd.DataFrame) else chain.from_iterable(tables))
+        if len(tables) < len(names):
+            raise click.exceptions.Exit(1)
 
     def _results(self, names: dict[str, str], work: Callable[[str, str], Table]) -> Iterator[Table | Exception]:
         """Each file's table or error. A job may run far away, so it brings back what it noted."""
@@ -329,7 +348,7 @@ class Run:
         failed = False
         for path, result in zip(due, self._results(due, work), strict=True):
             if isinstance(result, Exception):
-                log.error("%s%s", "" if isinstance(result, DataError) else f"{path}: ", describe(result))
+                _report(path, result)
                 failed = True
                 continue
             if error := self._unmet_rename():
@@ -338,6 +357,10 @@ class Run:
                 self._put(file, result, self.history([other for other in names if other != path]))
         if failed:
             raise click.exceptions.Exit(1)
+
+
+def _report(path: str, error: Exception) -> None:
+    log.error("%s%s", "" if isinstance(error, DataError) else f"{path}: ", describe(error))
 
 
 def _blocks(table: Table) -> Iterable[pd.DataFrame]:

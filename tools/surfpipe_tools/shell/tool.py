@@ -18,11 +18,12 @@ from surfpipe.schema import Schema
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run, describe
 
+ALERT = 3
 EXIT_CODES = {
     0: "done",
     1: "bad data or a failed run",
     2: "wrong usage",
-    3: "an alert stands",
+    ALERT: "an alert stands",
     130: "interrupted",
     141: "closed pipe",
 }

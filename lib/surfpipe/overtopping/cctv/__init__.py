@@ -1,0 +1,1 @@
+"""Labelling overtopping in video from a fixed camera."""

@@ -1,0 +1,52 @@
+"""Which inputs a trained model leans on."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from surfpipe.errors import DataError
+from surfpipe.io.models import Model
+from surfpipe.learn.parallel import map_jobs
+from surfpipe.learn.plan import Compute
+from surfpipe.overtopping.forecaster import Forecaster
+from surfpipe.overtopping.learners import Features, Sample, skill, thinned
+from surfpipe.overtopping.outlook import check_inputs
+from surfpipe.overtopping.predictors import variable_of
+from surfpipe.overtopping.schema import IMPORTANCE
+from surfpipe.overtopping.season import Horizon, Season
+
+log = logging.getLogger(__name__)
+
+
+def importance(model: Model, season: Season, compute: Compute, repeats: int = 5, most: int = 10_000) -> pd.DataFrame:
+    """A table of `IMPORTANCE`, from the model's test period on. About `most` weighted rows stand for all."""
+    horizon, main = Horizon(**model.settings["horizon"]), model.settings["main"]
+    if season.step != horizon.step:
+        raise DataError(f"these bins last {season.step} s and the model's {horizon.step} s; see otop-label --step")
+    table = horizon.predictors(season.forcing[check_inputs(model, season.forcing)], main).table
+    target, matrix, forecaster = season.target(horizon), table.to_numpy(), Forecaster.from_model(model)
+    rows = np.flatnonzero(~np.isnan(target) & table[main].notna().all(axis=1))
+    unseen = rows[season.seconds[rows] >= pd.Timestamp(model.settings["test_from"]).timestamp()]
+    if not target[rows].any():
+        raise DataError("no overtopping in these bins, so nothing can be important")
+    if target[unseen].any():
+        rows = unseen
+    else:
+        log.warning("no overtopping after the model's training period, so this rests on rows that it may have seen")
+    risk = forecaster.predict(Features(matrix, rows), compute.device)
+    sample = thinned(Sample(rows, target[rows], np.ones(len(rows))), risk, most, compute.seed)
+    whole, rng = skill(sample, risk[rows.searchsorted(sample.rows)]), np.random.default_rng(compute.seed)
+    shuffles = [rng.permutation(rows)[: len(sample.rows)] for _ in range(repeats)]
+
+    def costs(column: int) -> list[float]:
+        spoilt = (Features(matrix, sample.rows, column, others) for others in shuffles)
+        return [whole - skill(sample, forecaster.predict(features, compute.device)) for features in spoilt]
+
+    used = np.unique(np.concatenate([member["columns"] for member in forecaster.members.values()]))
+    by_feature = pd.DataFrame(map_jobs(costs, used.tolist(), compute.jobs, "feature"), table.columns[used])
+    parts = [
+        pd.DataFrame({"by": by, "name": own.index, "importance": own.mean(axis=1), "spread": own.std(axis=1)})
+        for by, own in (("variable", by_feature.groupby(variable_of).sum()), ("feature", by_feature))
+    ]
+    return IMPORTANCE.frame(pd.concat(part.sort_values("importance", ascending=False) for part in parts))

@@ -1,0 +1,116 @@
+import cv2
+import numpy as np
+import pandas as pd
+import torch
+from parapets import BEACH_LINE, PARAPETS, counts, real_surf
+from plain_networks import Segments, plain_tcn, plain_transformer
+from standins import DATA
+from timing import DECODE, process, repeat_video, timed
+
+from surfpipe.io.encoding import write_video
+from surfpipe.learn import loop
+from surfpipe.learn.metrics import Ranking
+from surfpipe.learn.plan import Compute
+from surfpipe.overtopping import outlook
+from surfpipe.overtopping.cctv.scenes import Scene
+from surfpipe.overtopping.forcing import read_forcing
+from surfpipe.overtopping.networks import TCN, Transformer
+from surfpipe.overtopping.problem import Settings
+from surfpipe.overtopping.sequence import schedule_for
+from surfpipe.overtopping.synthetic import binned_season, true_probability
+from surfpipe.overtopping.training import train
+
+
+def scenes(folder):
+    """by second: synthetic scenes, three of two minutes for each kind; and one-mile, which has no overtopping"""
+    kinds = {
+        "behind the parapet": {},
+        "alongside": {"is_alongside": True},
+        "white surf and rain": {"surf": 1, "rain": 100},
+        "the same, alongside": {"surf": 1, "rain": 100, "is_alongside": True},
+    }
+    for number, (name, kind) in enumerate(kinds.items()):
+        found, labelled, true = sum(counts(Scene(1000 + 10 * number + n, 120, **kind)) for n in range(3))
+        yield f"{name}: precision {found / labelled:.2f}, recall {found / true:.2f}, of {true} wet seconds"
+    lines = [(BEACH_LINE, False), *((line, True) for line in PARAPETS)]
+    yield f"one-mile, wet seconds of 360: {[int(real_surf(DATA, *line)['overtopping'].sum()) for line in lines]}"
+
+
+def labelling(folder):
+    """synthetic: 1080p at 30 Hz and 4 Mbit/s, and 13 million labels"""
+    scene = Scene(duration=12, fps=30)
+    with (folder / "short.mp4").open("wb") as file:
+        write_video(file, ((time, cv2.resize(picture, (1920, 1080))) for time, picture in scene.frames()), 4_000_000)
+    line = "otop-label video a.mp4 --origin 2024-12-01 --crest " + ",".join(map(str, 4 * scene.crest.ravel()))
+    for times in (10, 30):
+        repeat_video(folder / "short.mp4", times, folder / "a.mp4")
+        (decode_wall, decode, _), (wall, cpu, memory) = (process(each, folder, 1) for each in (DECODE + "a.mp4", line))
+        ratios = f"{cpu / decode:.2f} times a decode's CPU and {wall / decode_wall:.2f} times its wall time"
+        yield f"{12 * times} s: {ratios}, {12 * times / wall:.0f} times real time, {memory:.0f} MB"
+    time = pd.date_range("2024-10-20", periods=13_000_000, freq="s", tz="UTC")
+    wet = (np.random.default_rng(0).random(len(time)) < 0.004).astype(np.int8)
+    pd.DataFrame({"time": time, "overtopping": wet}).to_parquet(folder / "seconds.parquet")
+    process("otop-train demo | otop-label forcing -o forcing.parquet", folder, 1)
+    wall, _, memory = process("otop-label seconds.parquet --forcing forcing.parquet", folder, 2)
+    yield f"binning and joining 13 million seconds: {wall:.1f} s, {memory:.0f} MB"
+
+
+def cape_cod(folder):
+    """test PR-AUC, with its 90 % interval"""
+    table = DATA / "overtopping/cape-cod/reports_hourly.parquet"
+    for options in ("2015-01-01", "2011-01-01 --origins 10", "2015-01-01 --kind tcn,transformer"):
+        wall = process(f"otop-train {table} --target flood --test-from {options} -o m.npz", folder, 1)[0]
+        process("otop-train report m.npz -o r.parquet", folder, 1)
+        yield f"--test-from {options}: {wall:.1f} s"
+        for row in pd.read_parquet(folder / "r.parquet").query("split == 'test'").itertuples():
+            yield f"  {row.model}{' *' * bool(row.chosen)}: {row.pr_auc:.2f} ({row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f})"
+
+
+def seasons(folder):
+    """synthetic: test scores on three seasons whose severity has memory"""
+    for seed in (100, 101, 102):
+        season, compute = binned_season(seed), Compute(jobs=2)
+        model = train(season, Settings(), compute)
+        rows = (season["time"] >= model.settings["test_from"]) & season["overtopped"].notna()
+        wet, found = (
+            season["overtopped"][rows].to_numpy(bool),
+            outlook.predict(model, read_forcing(season))["probability"],
+        )
+        ours, best = (Ranking(wet, p[rows].to_numpy()).pr_auc() for p in (found, true_probability(season)))
+        yield f"PR-AUC {ours:.3f} of {best:.3f}; mean probability over base rate {found[rows].mean() / wet.mean():.2f}"
+        settings = Settings(
+            "severity", kinds=["gbdt", "tcn", "transformer"], history=14400, lead=3600, target_window=2400
+        )
+        errors = train(season, settings, compute).scores.query("split == 'test'").set_index("model")["mae"]
+        yield f"  severity MAE: {errors.round(3).to_dict()}"
+
+
+def epochs(folder):
+    """an epoch of 4,000 windows, against a Dataset and DataLoader with the network written plainly"""
+    rng, bce = np.random.default_rng(0), torch.nn.functional.binary_cross_entropy_with_logits
+    for kind, network, plain, steps in (
+        ("tcn", TCN(10, 13, 32, 2, 0.4), plain_tcn, 13),
+        ("transformer", Transformer(10, 49, 128, 2, 0.25, 128), plain_transformer, 49),
+    ):
+        values, labels = rng.random((4000 + steps, 10), np.float32), rng.random(4000 + steps, np.float32)
+        windows, wanted = torch.tensor(values).unfold(0, steps, 1).mT, torch.tensor(labels)
+
+        def theirs(network=network, plain=plain, data=Segments(values, labels, steps)):  # noqa: B008
+            optimiser = torch.optim.AdamW(network.train().parameters())
+            for batch, truth in torch.utils.data.DataLoader(data, 64, shuffle=True):
+                optimiser.zero_grad()
+                bce(plain(network, batch), truth).backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+                optimiser.step()
+
+        def ours(kind=kind, network=network, windows=windows, wanted=wanted):
+            def loss(rows):
+                return bce(network(windows[rows]).float(), wanted[rows])
+
+            loop.fit(network, loss, np.arange(4000), np.arange(1), schedule_for(kind, 1), Compute())
+
+        slow, fast = timed(theirs, 3)[0], timed(ours, 3)[0]
+        yield f"{kind}: {fast:.2f} s, {slow / fast:.1f} times as fast"
+
+
+BENCHMARKS = [scenes, labelling, cape_cod, seasons, epochs]

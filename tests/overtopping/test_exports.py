@@ -1,0 +1,67 @@
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+
+from surfpipe.errors import DataError
+from surfpipe.io.tables import read_table
+from surfpipe.overtopping.exports import time_in_name
+from surfpipe.overtopping.labels import read_export
+
+CVAT = """<?xml version="1.0" encoding="utf-8"?>
+<annotations><version>1.1</version><meta><task><name>wall</name><size>300</size></task></meta>
+<track id="0" label="overtopping"><box frame="20" outside="0"/><box frame="21" outside="0"/>
+<box frame="40" outside="1"/><box frame="100" outside="0"/></track>
+<track id="1" label="person"><box frame="200" outside="0"/></track>
+<image id="150" name="frame_000150"><tag label="Fog"/></image></annotations>"""
+
+
+def read(path, origin="1970-01-01T00:00Z", **options):
+    labels = read_export(read_table(path), origin, "UTC", **options)
+    return list(zip(labels.wet.starts, labels.wet.ends, strict=True)), (labels.listed - labels.observed).total
+
+
+def test_cvat_tracks_and_tags_also_zipped(tmp_path):
+    (tmp_path / "a.xml").write_text(CVAT)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("annotations.xml", CVAT)
+    assert read(tmp_path / "a.xml", fps=10) == read(tmp_path / "a.zip", fps=10) == ([(2, 4), (10, 11)], 1)
+    with pytest.raises(DataError, match="--fps"):
+        read(tmp_path / "a.xml")
+
+
+def test_label_studio_counts_frames_from_one(tmp_path):
+    span = {"ranges": [{"start": 11, "end": 30}], "timelinelabels": ["splash"]}
+    keys = [{"frame": 51, "enabled": True}, {"frame": 70, "enabled": False}, {"frame": 91, "enabled": True}]
+    box = {"sequence": keys, "framesCount": 120, "duration": 12, "labels": ["splash"]}
+    work = [
+        {"result": [{"value": span}, {"value": box}]},
+        {"was_cancelled": True, "result": [{"value": {"ranges": 1}}]},
+    ]
+    video = "/data/upload/1/ab12-cam_19700101_000100.mp4"
+    (tmp_path / "full.json").write_text(json.dumps([{"data": {"video": video}, "annotations": work}]))
+    (tmp_path / "min.json").write_text(json.dumps([{"video": video, "annotator": 1, "spans": [span], "box": [box]}]))
+    for name in ("full.json", "min.json"):
+        assert read(tmp_path / name, None, fps=10) == ([(61, 63), (65, 67), (69, 72)], 0)
+
+
+def test_boris(data):
+    aggregated, tabular = sorted((data / "overtopping/boris").iterdir())
+    assert read(tabular)[0] == [(3, 8), (9, 17), (18, 25), (38, 47)]
+    assert read(aggregated, behaviors=("s",))[0][:3] == [(1, 9), (10, 24), (26, 32)]
+    with pytest.raises(DataError, match="--behavior"):
+        read(aggregated)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cam2_20241020_063000.mp4",
+        "2024-10-20T06-30.mkv",
+        "x/ch01_20241020063000_20241020073000.avi",
+        "20241019T213000Z",
+    ],
+)
+def test_time_in_name(name):
+    assert time_in_name(name, "Asia/Seoul") == pd.Timestamp("2024-10-20 06:30+09:00")

@@ -1,0 +1,212 @@
+"""Verbs on tables of labels and forcing."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from surfpipe.errors import about
+from surfpipe.overtopping.schema import AGREEMENT, BINS, COMPARISON, EVENTS, FORCING, LABELS
+from surfpipe_tools.otop_label.command import cli
+from surfpipe_tools.shell import options
+from surfpipe_tools.shell.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from surfpipe.overtopping.labels import Labels
+
+_SITE = "otop-label demo --out-dir site --clip 1s"
+_labelling = options.together(
+    options.shared(
+        "--corrections",
+        multiple=True,
+        metavar="FILE",
+        callback=options.keep_globs,
+        help="Intervals that override the labels for their own usable seconds. Repeatable, or a quoted glob.",
+    ),
+    options.shared("--unusable", type=options.FILE, help="Intervals that were not observed."),
+    options.shared("--behavior", type=options.NAMES, help="Which of an export's labels mean overtopping."),
+    options.shared("--fps", type=options.POSITIVE, help="The frame rate, for an export that counts frames."),
+)
+_unlisted = click.option(
+    "--unlisted",
+    type=click.Choice(["dry", "unobserved"]),
+    help="What seconds are that the labels don't list.  [default: dry for intervals, unobserved for seconds]",
+)
+_event_gap = click.option(
+    "--event-gap", type=options.DURATION, default="300s", show_default=True, help="The longest lull in an event."
+)
+_storm_gap = click.option(
+    "--storm-gap", type=options.DURATION, default="12h", show_default=True, help="The longest lull in a storm."
+)
+_step = click.option(
+    "--step", type=options.DURATION, help="The length of a bin.  [default: the forcing's step, or 20min]"
+)
+span = options.together(
+    click.option("--start", type=options.TIME, help="Leave out what comes before this time."),
+    click.option("--end", type=options.TIME, help="Leave out this time and what comes after."),
+)
+
+
+def read_labels(run: Run, table: "pd.DataFrame") -> "Labels":
+    from surfpipe.overtopping.labels import read_export
+
+    given = run.read_options
+    return read_export(table, given.origin, given.tz, run.shared.get("behavior") or (), run.shared.get("fps"))
+
+
+def _labels(run: Run, paths: Sequence[str], **overrides: Any) -> "Labels":
+    from surfpipe.io.tables import stack
+
+    with about(", ".join(paths)):
+        return read_labels(run, stack([run.read(path, **overrides) for path in paths]))
+
+
+def _fixes(run: Run) -> "list[Labels | None]":
+    """The labels of --corrections and --unusable."""
+    given = run.shared["corrections"], [run.shared["unusable"]] * bool(run.shared["unusable"])
+    return [_labels(run, paths, names=()) if paths else None for paths in given]
+
+
+def _forcing(run: Run, paths: Sequence[str], **overrides: Any) -> "dict[str, pd.DataFrame]":
+    from surfpipe.overtopping.forcing import read_forcing
+
+    tables = {}
+    for path in paths:
+        with about(path):
+            tables[path] = read_forcing(run.read(path, **overrides))
+    return tables
+
+
+@cli.verb(
+    [
+        "otop-label demo | otop-label",
+        f"{_SITE}\notop-label site/labels.csv --forcing site/hindcast.tab --forcing-tz UTC",
+    ],
+    name="bin",
+    default=True,
+    reads=LABELS,
+    writes=BINS,
+)
+@options.files
+@click.option(
+    "--forcing",
+    multiple=True,
+    metavar="FILE",
+    callback=options.expand_globs,
+    help="A SWAN table, fort.61, NDBC or CO-OPS text, NetCDF, or any table with times. Repeatable, or a quoted glob.",
+)
+@click.option("--forcing-tz", type=options.ZONE, help="The zone of forcing times that have none.")
+@click.option("--forcing-origin", metavar="TIME", help="The clock time at which fort.61 starts counting.")
+@_labelling
+@_unlisted
+@_step
+@span
+@click.option(
+    "--min-coverage",
+    type=click.FloatRange(0, 1),
+    default=0.5,
+    show_default=True,
+    metavar="SHARE",
+    help="How much of a bin must be observed for it to have labels.",
+)
+@_storm_gap
+@options.reading
+@options.metocean
+@options.table_output
+def bin_(
+    run: Run, files: list[str], forcing: list[str], forcing_tz: str | None, forcing_origin: str | None, **settings: Any
+) -> None:
+    """Count overtopping seconds in each bin, and add the bin's mean forcing.
+
+    Labels are seconds, intervals, or exports from BORIS, CVAT or Label Studio. What was not observed stays unknown,
+    and is never counted as dry. --names describes the forcing if there is any, and otherwise the labels.
+    """
+    files = list(run.inputs(files))
+    from surfpipe.overtopping.bins import Settings, bin_labels
+
+    tables = _forcing(run, forcing, tz=forcing_tz, origin=forcing_origin)
+    labels = _labels(run, files, **{"names": ()} if forcing else {})
+    run.write(bin_labels(labels, tables, Settings(**settings), *_fixes(run)))
+
+
+@cli.verb(["otop-label demo | otop-label events --event-gap 12h"], reads=LABELS, writes=EVENTS)
+@options.files
+@_labelling
+@_event_gap
+@_storm_gap
+@options.reading
+@options.origin
+@options.table_output
+def events(run: Run, files: list[str], event_gap: float, storm_gap: float) -> None:
+    """Write one row an event of overtopping. With --event-gap 12h, each is a storm."""
+    labels = _labels(run, run.inputs(files)).corrected(*_fixes(run))
+    from surfpipe.overtopping.events import list_events
+
+    run.write(list_events(labels, event_gap, storm_gap))
+
+
+@cli.verb([f"{_SITE}\notop-label forcing site/hindcast.tab --tz UTC --step 1h"], writes=FORCING)
+@options.files
+@_step
+@span
+@options.reading
+@options.metocean
+@options.table_output
+def forcing(run: Run, files: list[str], **axis: Any) -> None:
+    """Put waves, water levels and weather on one time axis, under standard names and in SI.
+
+    A FILE is a SWAN table, fort.61, NDBC or CO-OPS text, NetCDF, or any table with times.
+    """
+    tables = _forcing(run, run.inputs(files))
+    from surfpipe.overtopping.forcing import on_one_axis
+
+    run.write(on_one_axis(tables, **axis))
+
+
+@cli.verb([f"{_SITE}\notop-label compare site/hindcast.tab --tz UTC --reference site/gauge.csv"], writes=COMPARISON)
+@options.files
+@click.option(
+    "--reference",
+    "gauges",
+    multiple=True,
+    required=True,
+    metavar="FILE",
+    callback=options.expand_globs,
+    help="A gauge's record. Repeatable, or a quoted glob.",
+)
+@click.option("--reference-tz", type=options.ZONE, help="The zone of a gauge's times that have none.")
+@options.reading
+@options.metocean
+@options.table_output
+def compare(run: Run, files: list[str], gauges: list[str], reference_tz: str | None) -> None:
+    """Score forcing against gauges, as in the paper's Table 1.
+
+    A gauge is compared with every point of the forcing, unless its file is named after one, as W0.csv is.
+    """
+    tables = _forcing(run, run.inputs(files))
+    from surfpipe.overtopping import comparison
+    from surfpipe.overtopping.forcing import on_one_axis
+
+    modelled = next(iter(tables.values())) if len(tables) == 1 else on_one_axis(tables)
+    run.write(comparison.compare(modelled, _forcing(run, gauges, tz=reference_tz, names=(), points=())))
+
+
+@cli.verb(
+    ["otop-label demo | otop-label score --reference <(otop-label demo --seed 1)"], reads=LABELS, writes=AGREEMENT
+)
+@options.files
+@click.option("--reference", type=options.FILE, required=True, help="The labels to take as true.")
+@_labelling
+@_unlisted
+@_event_gap
+@options.reading
+@options.origin
+@options.table_output
+def score(run: Run, files: list[str], reference: str, unlisted: str | None, event_gap: float) -> None:
+    """Give the precision and recall of labels against others, over the seconds that both observed."""
+    labels = _labels(run, run.inputs(files)).corrected(*_fixes(run))
+    from surfpipe.overtopping.events import agreement
+
+    run.write(agreement(labels, _labels(run, [reference]), unlisted, event_gap))
