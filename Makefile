@@ -19,7 +19,7 @@ test: $(READY)
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	"$(BIN)/pytest" --numprocesses auto
+	"$(BIN)/pytest" --numprocesses auto --dist loadgroup
 
 bench: $(READY)
 	"$(BIN)/pip" install --quiet --editable ".[bench]"

@@ -12,8 +12,8 @@ show "The gas pocket of one impact on 99 sensors" \
     "gp-envelope demo | gp-envelope | surfpipe cat --columns 'status,p_m??,unit,f_max_hz,beta_???_per_s,sensors_used'"
 show "Those numbers, predicted from two snapshots" \
     "impact-train demo | impact-train --inputs frames | impact-train report"
-show "Active and passive foam in video" \
-    "foam-detect demo | foam-detect --pixel-size 0.1 --start 3s --end 5s | surfpipe cat --columns 'frame,?_m,ma*_m,*active'"
+show "Breaking waves in video" \
+    "foam-detect demo | foam-detect --pixel-size 0.1 | foam-detect track | surfpipe cat --columns 'event,start_s,dur*,sp*,m*_m'"
 show "Formulas for wave setup" \
     "setup-gp demo | setup-gp split | setup-gp | surfpipe cat --columns 'formula,chosen,*_rmse_m'"
 show "A simulation with the features of two experiments" \

@@ -63,7 +63,8 @@ def cape_cod(folder):
         process("otop-train report m.npz -o r.parquet", folder, 1)
         yield f"--test-from {options}: {wall:.1f} s"
         for row in pd.read_parquet(folder / "r.parquet").query("split == 'test'").itertuples():
-            yield f"  {row.model}{' *' * bool(row.chosen)}: {row.pr_auc:.2f} ({row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f})"
+            interval = f"{row.pr_auc_lower:.2f} to {row.pr_auc_upper:.2f}"
+            yield f"  {row.model}{', chosen' * bool(row.chosen)}: {row.pr_auc:.2f} ({interval})"
 
 
 def seasons(folder):

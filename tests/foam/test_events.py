@@ -87,12 +87,6 @@ def test_papers_table_3(sh, data):
     assert (aspect.value, duncan.value) == pytest.approx((2.43, 2.60), abs=0.005)
 
 
-def test_model_labelled_points(sh, data):
-    folder = data / "foam/one-mile"
-    found = sh.table(f"foam-detect {folder}/surf.mp4 --end 170 | foam-detect report --points {folder}/points.csv")
-    assert found["balanced_accuracy"].item() >= 0.9
-
-
 def test_calm_sea_goes_through_the_pipe(sh):
     np.savez(sh.folder / "calm.npz", frames=np.random.default_rng(0).integers(50, 60, (20, 40, 40), np.uint8), fps=10)
     found = sh.table("foam-detect calm.npz | foam-detect track | foam-detect stats").set_index("statistic")

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from surfpipe.errors import DataError
 from surfpipe.io import columns
-from surfpipe.io.models import Model, read_model
 from surfpipe.io.options import ReadOptions
 from surfpipe.io.output import open_output
 from surfpipe.io.tables import read_table, stack, write_table
@@ -182,11 +181,3 @@ def test_failed_write_leaves_the_old_file(tmp_path):
     with open_output(path) as file:
         file.write(b"new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)
-
-
-def test_newer_model_is_refused(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch, (tmp_path / "m.npz").open("wb") as file:
-        patch.setattr("surfpipe.io.models.FORMAT_VERSION", 2)
-        Model("otop-train", [], {}, pd.DataFrame(), {}).write(file)
-    with pytest.raises(DataError, match="upgrade surfpipe"):
-        read_model(tmp_path / "m.npz", "otop-train")

@@ -8,14 +8,11 @@ import pytest
 from surfpipe_tools.manual import tools
 
 ROOT = Path(__file__).parents[2]
-# Each command's plain demo pipe has its own test.
-EXAMPLES = [
-    example
-    for tool in tools()
-    for verb in tool.verbs.values()
-    for example in verb.examples
-    if example != f"{tool.name} demo | {tool.name}"
-]
+# Each command's plain demo pipe is in examples/demo.sh.
+EXAMPLES = sorted(
+    {example for tool in tools() for verb in tool.verbs.values() for example in verb.examples}
+    - {f"{tool.name} demo | {tool.name}" for tool in tools()}
+)
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -23,7 +20,7 @@ def test_help_example(sh, example):
     assert sh.ok(example) or any(sh.folder.iterdir())
 
 
-SCRIPTS = sorted({path.name for path in (ROOT / "examples").glob("*.sh")} - {"overtopping-alert.sh"})
+SCRIPTS = sorted({path.name for path in (ROOT / "examples").glob("*.sh")} - {"overtopping-alert.sh", "slurm-array.sh"})
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
@@ -37,6 +34,28 @@ def test_alert_script_under_cron(sh):
     result = sh(f"{line} --now 2025-03-01")
     assert (result.returncode, result.stderr, result.stdout.count(b"True") > 9) == (3, b"", True)
     assert "stale" in sh.error(line)
+
+
+def test_make_slurm_and_cron_examples(sh):
+    sh.ok("otop-label demo --out-dir cctv --clip 3s; cp cctv/crest.json .; mkdir videos; ln cctv/*.mp4 videos/a.mp4")
+    sh.ok(f"ln videos/a.mp4 videos/b.mp4; make -s -j 2 -f {ROOT}/examples/season.mk")
+    assert (sh.folder / "statistics.csv").read_text().startswith("statistic,")
+    sh.ok(f"for n in 0 1; do SLURM_ARRAY_TASK_ID=$n SLURM_ARRAY_TASK_COUNT=2 bash {ROOT}/examples/slurm-array.sh; done")
+    (first,) = (sh.folder / "labels").iterdir()
+    written = first.stat().st_mtime_ns
+    sh.ok("ln videos/a.mp4 cctv/cam_20241202T000000Z.mp4; " + (ROOT / "examples/crontab").read_text().split("&& ")[1])
+    assert (len(list(first.parent.iterdir())), first.stat().st_mtime_ns) == (2, written)
+
+
+def test_python_examples(sh):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    (sh.folder / "all.py").write_text("\n".join(blocks))
+    assert len(sh.ok("python all.py").splitlines()) >= len(blocks) > 4
+
+
+def test_shell_completion(sh):
+    asked = "COMP_WORDS='foam-detect tra' COMP_CWORD=1 _FOAM_DETECT_COMPLETE=bash_complete foam-detect"
+    assert sh.ok(asked).split() == [b"plain,track", b"plain,train"]
 
 
 def test_readme_shows_real_output(sh):

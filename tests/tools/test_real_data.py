@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from seas import covers
 from standins import semisub
 
+from surfpipe.foam.scoring import score_points
 from surfpipe.wavesetup.expression import Expression
 from surfpipe.wavesetup.variables import with_derived
 
@@ -32,10 +32,8 @@ def test_one_mile(sh, data):
     patches = sh.table(f"foam-detect {data}/foam/one-mile/surf.mp4")
     assert patches["record_s"].iloc[0] == pytest.approx(360, abs=0.1)
     active = patches[patches["active"]]
-    points = pd.read_csv(data / "foam/one-mile/points.csv")  # Model-labelled, so only a sanity check
-    marked = pd.Series([covers(active[active["frame"] == p.frame], p.x_px, p.y_px).any() for p in points.itertuples()])
-    assert marked[points["active"] == 1].mean() >= 0.9
-    assert marked[points["active"] == 0].mean() <= 0.35
+    (scores,) = score_points(patches, pd.read_csv(data / "foam/one-mile/points.csv")).itertuples()
+    assert min(scores.recall, scores.balanced_accuracy) >= 0.9  # Model-labelled, so only a sanity check
     is_sky, is_sand = active["y_px"] < 70, active["x_px"] > 520
     assert (is_sky | is_sand).mean() < 0.001
 

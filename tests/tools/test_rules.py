@@ -1,8 +1,9 @@
 """The rules that every command follows."""
 
-import json
 import os
 import pty
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,14 +11,19 @@ import time
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 
+from surfpipe.io.contents import read_contents
+from surfpipe.io.models import Model
+from surfpipe.jit import kernel
 from surfpipe_tools.manual import man_page, tools
 
 TOOLS = {tool.name: tool for tool in tools()}
 TRAINERS = ["impact-train", "otop-train"]
 COMMANDS = [name for name in TOOLS if name != "surfpipe"]
+QUICK = {"impact-train": "--inputs alpha --targets p_max", "otop-train": "--kind logistic", "setup-gp": "--trials 500"}
+SEARCHING = {"impact-train": "--targets p_max", "otop-train": "--kind gbdt,tcn --epochs 1"}
+WRITERS = dict.fromkeys(COMMANDS, "demo") | {"surfpipe": "cat <(setup-gp demo)"}
 TABLE_READERS = [name for name in COMMANDS if name != "foam-detect"]
 
 
@@ -37,13 +43,20 @@ def on_terminal(line, folder):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_demo_goes_through_the_main_job(sh, demos, name):
-    report = f"| {name} report" * (name in TRAINERS)
-    sh.ok(f"cat {demos / name} | {name} {report} | tee out.parquet | surfpipe cat --to csv > out.csv")
-    assert len(pd.read_csv(sh.folder / "out.csv")) == len(pd.read_parquet(sh.folder / "out.parquet")) > 0
-    history = json.loads(pq.read_schema(sh.folder / "out.parquet").metadata[b"surfpipe"])["history"]
-    assert [step["tool"] for step in history] == [name] * (3 if report else 2)
-    assert history[0]["synthetic"]
+def test_two_runs_at_once_under_cron(sh, demos, name):
+    """With no terminal, a bare environment and no home, both write one file, which is then whole."""
+    line = f"env -i HOME=/dev/null TMPDIR=. {shutil.which(name)} {QUICK.get(name, '')} -o out < {demos / name}"
+    sh.ok(f"{line} & {line} && wait $!")
+    assert [path.name for path in sh.folder.iterdir()] == ["out"]
+    found = read_contents(sh.folder / "out")
+    table, history = (found.scores, found.history) if name in TRAINERS else (found, found.attrs["history"])
+    assert len(table)
+    assert ([step["tool"] for step in history], history[0]["synthetic"]) == ([name, name], True)
+
+
+def test_kernels_run_where_no_folder_can_hold_their_cache(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert kernel(lambda x: x + 1)(1) == 2
 
 
 @pytest.mark.parametrize("name", TOOLS)
@@ -118,7 +131,6 @@ def test_verb_may_follow_options_and_files_may_look_like_options(sh):
         ("otop-label --tz Mars/Olympus", "not a time zone"),
         ("setup-gp demo -o a.xlsx", "writes parquet"),
         ("setup-gp demo -o nowhere/a.csv", "no folder nowhere"),
-        ("echo x > a.csv; setup-gp a.csv -o ./a.csv", "would replace the input"),
     ],
 )
 def test_wrong_usage_exits_2(sh, line, words):
@@ -135,30 +147,102 @@ def test_mistyped_col_is_not_ignored(sh, demos):
     assert "hs_m=Hieght: no input has that column" in sh.error(f"setup-gp split {demos}/setup-gp --col hs_m=Hieght")
 
 
-def test_closed_pipe_exits_141_in_silence(sh, demos):
-    result = sh(f"surfpipe cat {demos}/wavelet-augment --to csv | head -1")
+@pytest.mark.parametrize("name", TOOLS)
+def test_closed_pipe_exits_141_in_silence(name):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(
+        ["bash", "-c", f"{name} {WRITERS[name]}"], stdout=writer, stderr=subprocess.PIPE, check=False
+    )
+    os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("target", ["> /dev/full", "-o /dev/full"])
-def test_full_disk(sh, target):
-    assert "no space left" in sh.error(f"setup-gp demo {target}")
+@pytest.mark.parametrize("name", TOOLS)
+def test_full_disk(sh, name):
+    (sh.folder / "old").write_text("precious")
+    assert "no space left" in sh.error(f"{name} {WRITERS[name]} > /dev/full")
+    assert "too large" in sh.error(f"ulimit -f 4; TMPDIR=. {name} {WRITERS[name]} -o old")
+    assert [(path.name, path.read_text()) for path in sh.folder.iterdir()] == [("old", "precious")]
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_signals_end_a_run_cleanly(tmp_path, number, code):
-    os.mkfifo(tmp_path / "pipe")
-    process = subprocess.Popen(
-        ["setup-gp", "pipe", "-o", "out.csv"],
-        cwd=tmp_path,
+def start(line, folder):
+    """In a process group of its own, as a shell starts a job."""
+    return subprocess.Popen(
+        line.split(),
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder)},
         stderr=subprocess.PIPE,
+        process_group=0,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+
+
+def stop(process, number):
+    """Ctrl-C reaches the whole group, and `kill` only the command. Stderr closes once every worker has gone."""
+    (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+    assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 128 + number)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("name", TOOLS)
+def test_signals_end_a_run_cleanly(tmp_path, name, number):
+    os.mkfifo(tmp_path / "pipe")
+    process = start(f"{name} {'cat' * (name == 'surfpipe')} pipe -o out", tmp_path)
     with (tmp_path / "pipe").open("w"):  # Opens once the command is reading.
-        process.send_signal(number)
-        assert (process.communicate()[1], process.returncode) == (b"", code)
+        stop(process, number)
     assert [path.name for path in tmp_path.iterdir()] == ["pipe"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signals_leave_no_worker_and_a_checkpoint(tmp_path, demos, number):
+    process = start(
+        f"impact-train {demos}/impact-train --kind clstm --size 181 --jobs 2 --checkpoint kept -o out", tmp_path
+    )
+    while process.poll() is None and not list(tmp_path.glob("kept/*.npz")):
+        time.sleep(0.05)
+    stop(process, number)
+    assert [path.name for path in tmp_path.iterdir()] == ["kept"]
+    assert {path.suffix for path in tmp_path.glob("kept/*")} == {".npz"}
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_output_may_not_replace_an_input_and_joined_files_are_refused(tmp_path, capsys, name):
+    path, verb = tmp_path / "twice", {"surfpipe": ["cat"], "foam-detect": ["track"]}.get(name, [])
+    path.write_bytes(2 * pd.DataFrame({"time_s": [0.0, 1], "p": 1}).to_parquet())
+    assert TOOLS[name].execute([*verb, str(path), "-o", str(path)]) == 2
+    assert "would replace the input" in capsys.readouterr().err
+    assert TOOLS[name].execute([*verb, str(path)]) == 1
+    assert "joined end to end" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "impact-train report",
+        "otop-train report",
+        "foam-detect report",
+        "wavelet-augment {} --model",
+        "setup-gp predict {} --model",
+    ],
+)
+def test_foreign_and_newer_models_are_refused(tmp_path, demos, capsys, line):
+    name, *words = line.split()
+    for maker, version, reason in (("other", 1, "model"), (name, 99, "upgrade|model")):
+        with (tmp_path / "model").open("wb") as file:
+            Model(maker, [], {}, pd.DataFrame(), {}, format_version=version).write(file)
+        assert TOOLS[name].execute([*(word.format(demos / name) for word in words), str(tmp_path / "model")]) == 1
+        assert re.fullmatch(rf"{name}: \S+model: .*({reason}).*\n", capsys.readouterr().err)
+
+
+def test_users_text_stays_text(sh):
+    pd.DataFrame({"time": ["2024-01-01", "2024-01-02"], "$\\frac{$": [1, 2], "a": ["=1+1", "\x1b[2J"]}).to_parquet(
+        sh.folder / "t"
+    )
+    assert b"'=1+1" in sh.ok("surfpipe cat t --to csv")
+    assert b"\x1b" not in sh.ok("surfpipe cat t --to text")
+    assert sh.ok("gp-envelope exceedance t --columns '$*' | gp-envelope plot").startswith(b"\x89PNG")
 
 
 def test_terminal_gets_help_previews_and_reports(tmp_path, demos):
@@ -185,7 +269,7 @@ def test_batch_goes_on_past_a_bad_file_and_redoes_only_what_is_new(sh, demos):
 
 @pytest.mark.parametrize("name", TRAINERS)
 def test_models_do_not_depend_on_jobs(sh, demos, name):
-    one, two = (sh.table(f"{name} {demos / name} --jobs {jobs} | {name} report") for jobs in (1, 2))
+    one, two = (sh.table(f"{name} {demos / name} {SEARCHING[name]} --jobs {jobs} | {name} report") for jobs in (1, 2))
     pd.testing.assert_frame_equal(one, two, check_exact=True)
 
 

@@ -88,7 +88,7 @@ def _records(run: Run, path: str, source: str, given: dict[str, Any]) -> Iterato
 @options.reading
 @options.table_output
 @options.batch
-@options.jobs
+@options.cluster
 def fit(run: Run, files: list[str], **given: Any) -> None:
     """Split records into impacts and measure each one.
 
@@ -241,16 +241,17 @@ def plot(run: Run, files: list[str], impact: int, **given: Any) -> None:
     Rows that have depth_m and alpha are drawn as maps over the wave states.
     """
     paths = run.inputs(files)
+    from surfpipe.io.columns import as_written
     from surfpipe.io.tables import stack
     from surfpipe.pocket import plots
     from surfpipe.pocket.impacts import each_impact
 
     def figure() -> Any:
-        tables = []
+        tables: list[pd.DataFrame] = []
         for path, source in source_names(paths).items():
             with _records(run, path, source, given) as (read, blocks):
-                if plots.is_result(next(blocks())):
-                    tables += blocks()
+                if plots.is_result(as_written(next(blocks()))):
+                    tables += map(as_written, blocks())
                     continue
                 if len(paths) > 1:
                     raise DataError("a record is drawn alone; give one file")

@@ -184,7 +184,7 @@ def plot(run: Run, files: list[str], activations: bool) -> None:
 
     It shows parity by fold, prediction and error over the wave states, and a network's loss curves.
     """
-    found = run.model_or_table(files)
+    found = run.own_output(files)
     from surfpipe.impact import plots
     from surfpipe.io.models import Model
 

@@ -236,7 +236,7 @@ def eurotop(run: Run, files: list[str], point: str | None, roughness: float | No
 @options.picture_output
 def plot(run: Run, files: list[str]) -> None:
     """Draw a model's skill on its test period, a forecast's timeline, or any other verb's table."""
-    found = run.model_or_table(files)
+    found = run.own_output(files)
     from surfpipe.io.models import Model
     from surfpipe.overtopping import plots
 

@@ -89,7 +89,7 @@ def _formulas(run: Run, table: pd.DataFrame, given: dict[str, Any], default: str
 @options.reading
 @options.table_output
 @options.seed
-@options.jobs
+@options.cluster
 def fit(run: Run, files: list[str], dimensions: str, **settings: Any) -> None:
     """Search for formulas, and list them from simple to accurate.
 
@@ -171,9 +171,10 @@ def score(run: Run, files: list[str], by: str | None, **given: Any) -> None:
 def plot(run: Run, files: list[str]) -> None:
     """Draw a front with its chosen formula's sensitivity, a split, predictions or scores."""
     table = run.table(files)
+    from surfpipe.io.columns import as_written
     from surfpipe.wavesetup import plots
 
-    run.draw(lambda: plots.plot(table))
+    run.draw(lambda: plots.plot(as_written(table)))
 
 
 @cli.verb(["setup-gp demo --to csv"], writes=MEASUREMENTS)

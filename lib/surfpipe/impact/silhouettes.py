@@ -81,4 +81,5 @@ def distance_field(water: Array) -> Array:
         cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(max=len(water))
         for side in (water > 0.5, water <= 0.5)
     )
-    return np.tanh((inside - outside) / (0.15 * len(water)))
+    # Squared distances are whole numbers. Their roots from OpenCV vary in the last digit from run to run.
+    return np.tanh((np.sqrt(np.round(inside**2)) - np.sqrt(np.round(outside**2))) / (0.15 * len(water)))

@@ -130,8 +130,14 @@ def _choose_inputs(data: DataSet, wanted: Sequence[str], kind: str) -> tuple[lis
         raise DataError("the clstm reads frames and nothing else; leave out --inputs")
     if FRAMES in wanted and data.frames is None:
         raise DataError("the inputs are to be frames, and this is a table without them; see `impact-train pack`")
-    labels = [columns.take(data.runs, columns.require(data.runs, name)).name for name in wanted if name != FRAMES]
+    labels = [
+        _usual(columns.take(data.runs, columns.require(data.runs, name)).name) for name in wanted if name != FRAMES
+    ]
     return labels, data.frames if FRAMES in wanted else None
+
+
+def _usual(name: str) -> str:
+    return name.lower() if name.lower() in (*WAVE_STATE, *TARGETS) else name
 
 
 def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd.DataFrame:
@@ -141,7 +147,9 @@ def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd
     headers = [columns.require(runs, name) for name in names]
     if both := set(headers) & {columns.require(runs, name) for name in inputs}:
         raise DataError(f"{listing(both)} is both an input and a target")
-    return pd.DataFrame({split_header(header)[0]: columns.numbers(runs[header]).astype(float) for header in headers})
+    return pd.DataFrame(
+        {_usual(split_header(header)[0]): columns.numbers(runs[header]).astype(float) for header in headers}
+    )
 
 
 def _groups(runs: pd.DataFrame, wanted: Sequence[str], table: pd.DataFrame) -> Array:

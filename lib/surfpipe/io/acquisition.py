@@ -1,6 +1,7 @@
 """Acquisition files, TDMS, HDF5 and MATLAB, as tables that are read a block of rows at a time."""
 
 import logging
+import math
 import struct
 import warnings
 from collections import Counter
@@ -14,7 +15,7 @@ import pandas as pd
 
 from surfpipe.errors import DataError, listing
 from surfpipe.io.options import ReadOptions
-from surfpipe.io.source import Source, cut_short
+from surfpipe.io.source import Source, check_values, cut_short
 from surfpipe.quantities import slug
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ def read_blocks(source: Source, options: ReadOptions, most_values: int) -> Itera
         with opener(source.file) as groups:
             signals = _choose(groups, options)
             length = max(signals[0].shape)
+            check_values(min(sum(math.prod(signal.shape) for signal in signals), most_values))
             step = max(most_values // sum(np.prod(signal.shape) // length for signal in signals), 1)
             has_time = any(slug(signal.name) in ("t", "time", "time_s") for signal in signals)
             clock = None if has_time else next((signal.clock for signal in signals if signal.clock), None)

@@ -22,7 +22,9 @@ def find(frame: pd.DataFrame, name: str) -> str | None:
     headers = [header for header in frame if slug(split_header(header)[0]) == slug(split_header(name)[0])]
     wanted = identify(name)
     if not headers and wanted:
-        headers = [header for header in frame if (match := identify(header)) and match.name == wanted.name]
+        matches = {header: match for header in frame if (match := identify(header)) and match.name == wanted.name}
+        is_clock = wanted.name == "time_s"  # Beside `time [s]`, a bare `time` is the clock's.
+        headers = [header for header in matches if is_clock and matches[header].unit] or list(matches)
     if len(headers) > 1:
         raise DataError(f"{listing(headers)} could each be {name}; choose with --col '{name}={headers[0]}'")
     return headers[0] if headers else None
@@ -139,6 +141,17 @@ def pressure_unit(frame: pd.DataFrame) -> str | None:
     if len(units) > 1:
         raise DataError(f"column unit: the pressures are in {' and '.join(map(str, units))}; use one")
     return next(iter(units), None)
+
+
+def as_written(frame: pd.DataFrame) -> pd.DataFrame:
+    """A command's own table with its headers as that wrote them, whatever case and units they have been given."""
+
+    def spelling(header: str) -> str:
+        match = identify(header)
+        return match.name if match and match.unit == match.quantity.unit else header.lower()
+
+    names = pd.Index(map(spelling, frame))
+    return frame if names.has_duplicates else frame.set_axis(names, axis=1)
 
 
 def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

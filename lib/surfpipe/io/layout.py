@@ -8,6 +8,7 @@ from itertools import zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
+from surfpipe.errors import DataError
 from surfpipe.quantities import identify
 from surfpipe.units import parse_unit, split_header
 
@@ -75,6 +76,8 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
 def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
     """Where the data start among a file's first rows, and what their columns are called."""
     filled = [index for index, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise DataError("no data, only marks that start comments")
     body = [rows[index] for index in filled[len(filled) // 2 :]]
     columns = [[cell for cell in cells if cell not in MISSING] for cells in zip_longest(*body, fillvalue="")]
     used = [index for index, cells in enumerate(columns[: median_low(map(len, body))]) if cells]

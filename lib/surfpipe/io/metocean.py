@@ -1,5 +1,6 @@
 """The text that wave models, surge models and buoys write. Each reader gives `time` and one column a series."""
 
+import csv
 import io
 import re
 
@@ -9,7 +10,7 @@ import pandas as pd
 from surfpipe.errors import DataError, listing
 from surfpipe.io.columns import numbers
 from surfpipe.io.options import ReadOptions
-from surfpipe.io.times import parse_time
+from surfpipe.io.times import after, parse_time
 from surfpipe.quantities import identify, slug
 from surfpipe.units import split_header
 
@@ -52,7 +53,13 @@ def read_metocean(text: str, options: ReadOptions) -> pd.DataFrame | None:
 def _read_ndbc(text: str) -> pd.DataFrame:
     header, _, body = text.partition("\n")
     names = [{"WD": "WDIR", "BAR": "PRES", "YYYY": "YY"}.get(name, name) for name in header.lstrip("#").split()]
-    table = pd.read_csv(io.StringIO(body), sep=r"\s+", names=names, comment="#", na_values=["MM"]).apply(numbers)
+    if len(set(names)) < len(names) or any(
+        len(row.split()) > len(names) for row in body.splitlines() if row[:1] != "#"
+    ):
+        raise DataError(f"an NDBC file whose rows don't fit its header, {listing(names)}")
+    table = pd.read_csv(
+        io.StringIO(body), sep=r"\s+", names=names, comment="#", quoting=csv.QUOTE_NONE, na_values=["MM"]
+    ).apply(numbers)
     year = table["YY"].where(table["YY"] > 99, table["YY"] + 1900)
     parts = {"year": year, "month": table["MM"], "day": table["DD"], "hour": table["hh"], "minute": table.get("mm", 0)}
     frame = pd.DataFrame({"time": pd.to_datetime(pd.DataFrame(parts), utc=True, errors="coerce")})
@@ -84,7 +91,9 @@ def _read_swan_standard(lines: list[str], options: ReadOptions) -> pd.DataFrame:
     if "QUANT" not in words or "TIME" not in words or {"AFREQ", "RFREQ"} & set(words):
         raise DataError("a SWAN spectrum or stationary run; write a time-dependent TABLE instead")
     first = words.index("QUANT") + 2
-    last = first + 3 * int(words[first - 1])
+    count = "".join(words[first - 1 : first])
+    if not count.isdecimal() or (last := first + 3 * int(count)) > len(words):
+        raise DataError("this SWAN file ends or is damaged inside its list of quantities")
     names = [f"{words[line]} [{words[line + 1]}]" for line in range(first, last, 3)]
     body = pd.Series(words[last:], dtype="str")
     is_time = body.str.fullmatch(_SWAN_TIME)
@@ -124,9 +133,9 @@ def _read_fort61(text: str, options: ReadOptions) -> pd.DataFrame:
     if len(values) % (2 * stations + 2):
         raise DataError("this fort.61 ends inside a record; is the model still running?")
     records = values.reshape(-1, stations + 1, 2)
-    times = parse_time(options.origin, options.tz) + pd.to_timedelta(records[:, 0, 0], unit="s")
+    times = after(parse_time(options.origin, options.tz), pd.Series(records[:, 0, 0], name="time"))
     levels = pd.DataFrame({"water_level_m": records[:, 1:, 1].ravel()}).replace(_ADCIRC_DRY, np.nan)
-    return _widen(pd.Series(times.repeat(stations)), levels, options)
+    return _widen(times.repeat(stations).reset_index(drop=True), levels, options)
 
 
 def _widen(times: pd.Series, table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:

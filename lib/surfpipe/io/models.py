@@ -7,7 +7,7 @@ from typing import IO, Any, Self
 import pandas as pd
 
 from surfpipe.arrays import Array
-from surfpipe.errors import DataError
+from surfpipe.errors import DataError, listing
 from surfpipe.io.npz import Header, read_npz, write_npz
 from surfpipe.io.source import open_source
 from surfpipe.quantities import unit_of
@@ -30,7 +30,7 @@ class Model:
 
     def write(self, file: IO[bytes]) -> None:
         scores = self.scores.astype(object).where(self.scores.notna(), None).to_dict("list")
-        header = {**vars(self), "format_version": FORMAT_VERSION, "scores": scores}
+        header = {**vars(self), "scores": scores}
         del header["arrays"]
         write_npz(file, self.arrays, header)
 
@@ -38,6 +38,8 @@ class Model:
     def from_npz(cls, arrays: dict[str, Array], header: Header) -> Self:
         if header["format_version"] > FORMAT_VERSION:
             raise DataError(f"model format {header['format_version']} is newer than this release; upgrade surfpipe")
+        if missing := {"command", "inputs", "settings", "scores", "history"} - set(header):
+            raise DataError(f"a damaged model, which lacks {listing(sorted(missing))}")
         about = header["command"], header["inputs"], header["settings"], pd.DataFrame(header["scores"])
         return cls(*about, arrays, header["history"], header["format_version"], header.get("curves", {}))
 

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from surfpipe.errors import DataError, listing
+from surfpipe.io.source import check_values
 
 
 def read_netcdf(file: IO[bytes], at: tuple[float, float] | None) -> pd.DataFrame:
@@ -25,6 +26,7 @@ def read_netcdf(file: IO[bytes], at: tuple[float, float] | None) -> pd.DataFrame
         clock = next((name for name in data.dims if name in data.coords and data[name].dtype.kind == "M"), None)
         if clock is None:
             raise DataError(f"no time axis among the dimensions {listing(data.dims)}")
+        check_values(data.sizes[clock] * len(data.variables))
         series = data[[name for name, variable in data.items() if clock in variable.dims]]
         series = series.squeeze([name for name, size in series.sizes.items() if size == 1 and name != clock])
         if len(series.dims) > 1:

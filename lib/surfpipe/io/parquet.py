@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from surfpipe.errors import DataError
 from surfpipe.io.npz import Header
-from surfpipe.io.source import cut_short
+from surfpipe.io.source import check_values, cut_short
 
 _KEY = b"surfpipe"
 
@@ -35,6 +35,7 @@ def read_parquet(file: IO[bytes], most_values: int) -> Iterator[tuple[pd.DataFra
         if _is_joined(file, parquet.metadata):
             raise DataError("several Parquet files joined end to end; stack them with `surfpipe cat`")
         header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, "{}"))
+        check_values(min(parquet.metadata.num_rows * parquet.metadata.num_columns, most_values))
         rows, first = most_values // max(parquet.metadata.num_columns, 1), 0
         # Without a buffer, a whole row group is read however few of its rows are wanted.
         paged = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)

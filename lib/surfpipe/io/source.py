@@ -1,6 +1,8 @@
 """Opening a file or a pipe as seekable bytes, and telling its format by content."""
 
 import gzip
+import math
+import os
 import sys
 import tempfile
 import zipfile
@@ -13,7 +15,8 @@ from typing import IO, Literal, NamedTuple
 from surfpipe.errors import DataError, about
 
 STDIN = "-"
-MAX_SPOOLED_BYTES, MAX_UNZIPPED_BYTES = 32 << 30, 8 << 30
+MAX_SPOOLED_BYTES, MAX_TEXT_BYTES, MAX_VALUES = 8 << 30, 2 << 30, 10**9
+_FREELY_UNPACKED_BYTES, _MAX_PACKING = 256 << 20, 200
 _CVAT = "annotations.xml"
 _CUT = "it is cut short or damaged; did the command that wrote it fail?"
 
@@ -54,7 +57,7 @@ def open_source(path: str | Path) -> Iterator[Source]:
             file = _spool(file, stack)
         if _peek(file).startswith(b"\x1f\x8b"):
             try:
-                file = _spool(gzip.GzipFile(fileobj=file), stack)
+                file = _spool(gzip.GzipFile(fileobj=file), stack, file)
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise cut_short("gzip file") from error
         if _peek(file).startswith(b"PK\x03\x04") and _CVAT in _members(file):
@@ -72,12 +75,30 @@ def _peek(file: IO[bytes]) -> bytes:
     return head
 
 
-def _spool(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
+def size_of(file: IO[bytes]) -> int:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def check_values(count: int) -> None:
+    """For a table that is to be held whole."""
+    if count > MAX_VALUES:
+        raise DataError(f"{count:,} values are more than the {MAX_VALUES:,} that can be read at once; split it")
+
+
+def _check_unpacked(size: int, packed: float) -> None:
+    if size > MAX_SPOOLED_BYTES:
+        raise DataError(f"over {MAX_SPOOLED_BYTES >> 30} GiB once piped or unpacked; give a plain file, or split it")
+    if size > max(_FREELY_UNPACKED_BYTES, _MAX_PACKING * packed):
+        raise DataError(f"it unpacks to over {_MAX_PACKING} times its size, as no measurements do; save it unpacked")
+
+
+def _spool(stream: IO[bytes] | gzip.GzipFile, stack: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     while chunk := stream.read(1 << 20):
         file.write(chunk)
-        if file.tell() > MAX_SPOOLED_BYTES:
-            raise DataError(f"over {MAX_SPOOLED_BYTES >> 30} GiB once piped or unpacked; give a plain file")
+        _check_unpacked(file.tell(), packed.tell() if packed else math.inf)
     file.seek(0)
     return file
 
@@ -94,8 +115,7 @@ def _format(file: IO[bytes]) -> Format:
 def _members(file: IO[bytes]) -> list[str]:
     try:
         with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
-                raise DataError(f"over {MAX_UNZIPPED_BYTES >> 30} GiB once unpacked; split it")
+            _check_unpacked(sum(member.file_size for member in archive.infolist()), size_of(file))
             return archive.namelist()
     except zipfile.BadZipFile as error:
         raise cut_short("NPZ or spreadsheet") from error

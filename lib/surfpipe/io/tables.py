@@ -15,7 +15,7 @@ from surfpipe.io.metocean import read_metocean
 from surfpipe.io.models import is_model
 from surfpipe.io.options import DEFAULTS, ReadOptions
 from surfpipe.io.output import whole
-from surfpipe.io.source import Source, open_source
+from surfpipe.io.source import MAX_TEXT_BYTES, Source, open_source, size_of
 from surfpipe.io.times import settle_times
 
 
@@ -62,12 +62,16 @@ def _read_whole(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, npz
         from surfpipe.io.netcdf import read_netcdf  # xarray is slow to import.
 
         return read_netcdf(source.file, options.at), {}
+    if size_of(source.file) > MAX_TEXT_BYTES:
+        raise DataError(f"over {MAX_TEXT_BYTES >> 30} GiB, and not Parquet, NPZ, TDMS or HDF5; split it, or convert it")
     return _read_text(text.decode(source.file.read(), options.encoding), options), {}
 
 
 def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) -> pd.DataFrame:
     """Apply what `options` says about columns and times, whatever the format was."""
     met = []
+    for name in {"source", "unit"} - set(frame):  # Every command knows these two by name.
+        frame = frame.rename(columns=dict.fromkeys([header for header in frame if header.lower() == name][:1], name))
     for name, given in options.renames:
         if (renamed := columns.rename(frame, name, given)) is not None:
             frame = renamed
@@ -121,7 +125,7 @@ def join(left: pd.DataFrame, right: pd.DataFrame, keys: Sequence[str]) -> pd.Dat
         key = ", ".join(map(str, wanted[rows.argmin()]))
         raise DataError(f"row {rows.argmin() + 1} of the left table: the right table has no key {key}")
     added = right.drop(columns=[columns.require(right, key) for key in keys]).iloc[rows].set_axis(left.index)
-    return left.join(added, rsuffix="_right")
+    return left.join(added.rename(columns={name: f"{name}_right" for name in left}))
 
 
 def write_table(

@@ -21,7 +21,7 @@ FORMULA = r"'*[=+\-@\t\r]"
 """How text starts that a spreadsheet would run, or that already carries the quote that stops it."""
 _SAMPLE_LINES = 400
 _GROUPED = r"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}'’ \xa0\u202f]\d{{3}})+)(?:[{point}]\d+)?(?:[eE][-+]?\d+)?"
-_STYLES = {".": _GROUPED.format(group=",", point="."), ",": _GROUPED.format(group=".", point=",")}
+_STYLES = {point: _GROUPED.replace(r"\d", "[0-9]").format(group=group, point=point) for point, group in (".,", ",.")}
 
 
 def decode(content: bytes, encoding: str | None) -> str:
@@ -52,9 +52,12 @@ def read_spreadsheet(file: IO[bytes], options: ReadOptions) -> pd.DataFrame:
 
 def read_jsonl(text: str) -> pd.DataFrame:
     try:
-        return pd.DataFrame([json.loads(line) for line in text.split("\n") if line.strip()])
+        rows = [json.loads(line) for line in text.split("\n") if line.strip()]
     except json.JSONDecodeError as error:
         raise DataError(f"not JSON lines, one object a line: {error.msg} in {error.doc[:40]!r}") from error
+    if not all(isinstance(row, dict) for row in rows):
+        raise DataError("not JSON lines: a line holds something other than an object")
+    return pd.DataFrame(rows)
 
 
 def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
@@ -143,11 +146,15 @@ def _name(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return frame[list(kept)].rename(columns=kept)
 
 
+def _is_number(text: pd.Series, style: str) -> pd.Series:
+    return text.str.fullmatch(style) & text.str.match(r"[-+]?[.,]?[0-9]")
+
+
 def _read_styled_numbers(frame: pd.DataFrame, decimal: str | None, delimiter: str) -> pd.DataFrame:
     """Convert text such as 1,5 or 1,234.5, with one decimal mark for the whole file."""
     texts = {name: column.str.replace("−", "-") for name, column in frame.items() if column.dtype == "str"}
     texts = {name: text for name, text in texts.items() if not text.str.fullmatch(r"0\d+").any()}
-    fits = {name: {mark: text.str.fullmatch(style) for mark, style in _STYLES.items()} for name, text in texts.items()}
+    fits = {name: {mark: _is_number(text, style) for mark, style in _STYLES.items()} for name, text in texts.items()}
     fits = {name: fit for name, fit in fits.items() if 2 * (fit["."] | fit[","]).sum() > texts[name].count()}
     if decimal is None:
         has_points = any((column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items())

@@ -12,6 +12,7 @@ from surfpipe.quantities import slug
 from surfpipe.units import split_header
 
 _CLOCKS = ("time", "datetime", "date_time", "timestamp", "valid_time", "date")
+_LONGEST_S = 100 * 366 * 86400
 _OFFSET = r"\d:\d\d(?::\d\d)?(?:\.\d+)?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d\d)(?!\d)"
 
@@ -29,9 +30,16 @@ def parse_times(column: pd.Series, tz: str | None = None, date_format: str | Non
             raise DataError(f"column {column.name}: some times have a zone and some don't; give --tz")
         parts = (parse_times(text[rows], tz, date_format).dt.tz_convert("UTC") for rows in (zoned, ~zoned))
         return pd.concat(parts).reindex(column.index)
-    times = pd.to_datetime(text, format=date_format or "ISO8601", utc=zoned.any(), errors="coerce")
-    if date_format is None and (times.isna() & text.notna()).any():
-        times = _guess(text, utc=zoned.any())
+    try:
+        times = pd.to_datetime(text, format=date_format or "ISO8601", utc=zoned.any(), errors="coerce")
+        if date_format is None and (times.isna() & text.notna()).any():
+            times = _guess(text, utc=zoned.any())
+    except DataError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise DataError(
+            f"column {column.name}: unclear times or zones ({error}); check them and --date-format"
+        ) from error
     unread = text[times.isna() & text.notna()]
     if len(unread):
         raise DataError(
@@ -80,6 +88,13 @@ def parse_time(text: str, tz: str | None = None) -> pd.Timestamp:
         raise DataError(f"{text!r} is not a clear time; write it like 2024-10-20T06:00") from error
 
 
+def after(origin: pd.Timestamp | pd.Series, seconds: pd.Series) -> pd.Series:
+    """The clock times of seconds that count from `origin`."""
+    if (seconds.abs() > _LONGEST_S).any():
+        raise DataError(f"column {seconds.name}: {seconds.abs().max():g} s from the origin is more than a century")
+    return origin + pd.to_timedelta(seconds, unit="s")
+
+
 def on_axis(moment: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:
     """`moment` as comparable with a table's times in `zone`. Without a zone of its own, it is read in theirs."""
     if moment.tz is None:
@@ -90,7 +105,10 @@ def on_axis(moment: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:
 
 
 def _plain_headers(frame: pd.DataFrame) -> dict[str, str]:
-    return {re.sub("_(utc|gmt)$", "", slug(split_header(header)[0])): header for header in frame}
+    return {
+        re.sub("_(utc|gmt)$", "", slug(split_header(header)[0])): header
+        for header in sorted(frame, key=len, reverse=True)
+    }
 
 
 def clock_column(frame: pd.DataFrame) -> str | None:
@@ -111,7 +129,7 @@ def settle_times(frame: pd.DataFrame, tz: str | None, date_format: str | None) -
         if header not in frame or (pd.api.types.is_numeric_dtype(frame[header]) and not date_format):
             continue
         column, rest = frame[header], frame
-        if name == "time" and "date" in headers and str(column.iloc[:1].squeeze()).find(":") in (1, 2):
+        if name == "time" and "date" in headers and "".join(map(str, column.iloc[:1])).find(":") in (1, 2):
             column = (frame[headers["date"]].astype("str") + " " + column.astype("str")).rename(header)
             rest = frame.drop(columns=headers["date"])
         try:

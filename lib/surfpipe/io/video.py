@@ -1,8 +1,9 @@
 """Footage as grey frames with their times: a video, a folder of pictures, or an NPZ of `frames`."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -98,6 +99,11 @@ def _checked(
     return Footage(frames(), None if thinned_to else footage.total, footage.source, list(footage.history))
 
 
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise DataError(f"{width} × {height} pixels are more than {MAX_PIXELS:,}")
+
+
 def read_picture(path: str | Path) -> Array:
     with open_source(path) as source:
         return decode_picture(source.file)
@@ -106,7 +112,14 @@ def read_picture(path: str | Path) -> Array:
 def decode_picture(file: IO[bytes]) -> Array:
     """A picture in grey, at 8 or 16 bits."""
     import cv2
+    from PIL import Image
 
+    with warnings.catch_warnings(action="ignore"), suppress(OSError):  # Only the header, which gives the size
+        try:
+            _check_size(*Image.open(file).size)
+        except Image.DecompressionBombError as error:
+            raise DataError(f"more than {MAX_PIXELS:,} pixels") from error
+    file.seek(0)
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     picture = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
     if picture is None or picture.dtype.kind != "u":
@@ -172,8 +185,7 @@ def _video(file: IO[bytes], threads: int, thinned_to: float | None) -> Iterator[
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context.name == "ansi":
                 raise DataError("not a video, a folder of pictures or an NPZ of frames")
-            if stream.width * stream.height > MAX_PIXELS:
-                raise DataError(f"{stream.width} × {stream.height} pixels are more than {MAX_PIXELS:,}")
+            _check_size(stream.width, stream.height)
             stream.thread_type, stream.thread_count = "AUTO", threads
             if thinned_to and (stream.average_rate or 0) >= 2.4 * thinned_to:
                 stream.codec_context.skip_frame = "NONREF"  # No other frame is built from these.

@@ -5,11 +5,13 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from surfpipe.arrays import Array, fingerprint
 from surfpipe.errors import DataError
@@ -64,8 +66,8 @@ def fit(
     Returns each epoch's `loss` and `validation_loss`. `name` names the checkpoint, and `data` fingerprints its inputs.
     """
     device = device_of(network)
-    optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=schedule.weight_decay, fused=True)
-    progress = _Progress(network, optimiser, compute, name, fingerprint(data, schedule, compute.seed, held_out))
+    adam = _Adam(network, schedule.weight_decay)
+    progress = _Progress(network, adam, compute, name, fingerprint(data, schedule, compute.seed, held_out))
     with one_thread():
         for epoch in track(range(len(progress.curves), schedule.epochs), None, "epoch"):
             if progress.epochs_since_best > schedule.patience:
@@ -76,13 +78,9 @@ def fit(
             batches, total = order.tensor_split(-(-len(order) // schedule.batch)), torch.zeros((), device=device)
             network.train()
             for number, batch in enumerate(batches, 1):
-                optimiser.param_groups[0]["lr"] = _rate(schedule, (epoch + number / len(batches)) / schedule.epochs)
                 with mixed_precision(device, schedule.is_mixed_on_cpu):
                     value = loss(batch)
-                optimiser.zero_grad()
-                torch.autograd.backward(value)
-                nn.utils.clip_grad_norm_(network.parameters(), 5, foreach=True)
-                optimiser.step()
+                adam.step(value, _rate(schedule, (epoch + number / len(batches)) / schedule.epochs))
                 total += value.detach()
             with mixed_precision(device, schedule.is_mixed_on_cpu):
                 sums = outputs(
@@ -99,11 +97,32 @@ def _rate(schedule: Schedule, done: float) -> float:
     return schedule.rate * (min(20 * done, 0.51 + 0.5 * math.cos(math.pi * done)) if schedule.anneals else 1)
 
 
+class _Adam:
+    """AdamW with clipped gradients. torch's own class would load its compiler, which takes seconds."""
+
+    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+        self._parameters, self._weight_decay = list(network.parameters()), weight_decay
+        self.state = {name: list(map(torch.zeros_like, self._parameters)) for name in ("means", "squares")}
+        self.state["steps"] = [parameter.new_zeros(()) for parameter in self._parameters]
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        for parameter in self._parameters:
+            parameter.grad = None
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(self._parameters, 5, foreach=True)
+        gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in self._parameters]
+        lists: Any = self._parameters, gradients, self.state["means"], self.state["squares"], [], self.state["steps"]
+        usual: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
+        with torch.no_grad():
+            adamw(*lists, lr=rate, weight_decay=self._weight_decay, **usual)
+
+
 class _Progress:
     """The losses and best weights so far. With a checkpoint folder they outlast the process."""
 
-    def __init__(self, network: nn.Module, optimiser: torch.optim.Optimizer, compute: Compute, name: str, key: str):
-        self._network, self._optimiser, self._key, self._saved = network, optimiser, key, time.monotonic()
+    def __init__(self, network: nn.Module, adam: _Adam, compute: Compute, name: str, key: str) -> None:
+        self._network, self._key, self._saved = network, key, time.monotonic()
+        self._moments = {f"adam/{kind}/{n}": each for kind, own in adam.state.items() for n, each in enumerate(own)}
         self._path = Path(compute.checkpoint, f"{name}.npz") if compute.checkpoint else None
         self.curves: list[list[float]] = []
         self.best: dict[str, Array] = {}
@@ -127,8 +146,7 @@ class _Progress:
         if not self._path:
             return
         arrays = weights_of(self._network, "now/") | {f"best/{name}": array for name, array in self.best.items()}
-        for index, state in self._optimiser.state_dict()["state"].items():
-            arrays |= {f"adam/{index}/{name}": tensor.cpu().numpy() for name, tensor in state.items()}
+        arrays |= {name: tensor.cpu().numpy() for name, tensor in self._moments.items()}
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with open_output(self._path) as file:
             write_npz(file, arrays, {"key": self._key, "curves": self.curves})
@@ -141,11 +159,5 @@ class _Progress:
                 raise DataError("a checkpoint of other data or settings; give --checkpoint another folder")
         self.curves, self.best = header["curves"], under(arrays, "best/")
         load_weights(self._network, under(arrays, "now/"))
-        state: dict[int, dict[str, Tensor]] = {}
-        parameters = list(self._network.parameters())
-        for key, array in under(arrays, "adam/").items():
-            index, name = key.split("/")
-            # Fused Adam needs its moments laid out as their parameter is.
-            tensor, like = torch.as_tensor(array), parameters[int(index)]
-            state.setdefault(int(index), {})[name] = tensor if name == "step" else torch.empty_like(like).copy_(tensor)
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        for name, tensor in self._moments.items():
+            tensor.copy_(torch.as_tensor(arrays[name]))

@@ -43,7 +43,8 @@ def as_intervals(frame: pd.DataFrame, behaviors: tuple[str, ...], fps: float | N
     states = {name: _state(name, behaviors, names.nunique()) for name in names.unique()}
     if len(frame) and not {0, 1} & set(states.values()) and None in states.values():
         raise DataError(f"column {header} has {listing(states)}; say which is overtopping with --behavior")
-    frame = frame.assign(overtopping=frame.get("overtopping", names.map(states).astype(float)))
+    if not columns.find(frame, "overtopping"):
+        frame = frame.assign(overtopping=names.map(states).astype(float))
     if observation := columns.find(frame, "observation_id"):
         frame = frame.assign(video=frame[observation])
     return frame[names.map(lambda name: states[name] is not None).astype(bool)]

@@ -65,7 +65,7 @@ def read_forcing(frame: pd.DataFrame) -> pd.DataFrame:
     table = standard_columns(frame)
     if len(frame) and not len(table.columns):
         raise DataError(f"no forcing among {listing(frame)}")
-    table = pd.concat([times_of(frame).rename("time"), table], axis=1)
+    table = table.assign(time=times_of(frame))[["time", *table]]
     if len(frame) and (header := columns.find(frame, "issued")):
         issued = times_of(frame, header)
         table = table[issued == issued.groupby(table["time"]).transform("max")]

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
+from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io.models import Model
 from surfpipe.learn.parallel import map_jobs
@@ -37,11 +38,15 @@ def importance(model: Model, season: Season, compute: Compute, repeats: int = 5,
     risk = forecaster.predict(Features(matrix, rows), compute.device)
     sample = thinned(Sample(rows, target[rows], np.ones(len(rows))), risk, most, compute.seed)
     whole, rng = skill(sample, risk[rows.searchsorted(sample.rows)]), np.random.default_rng(compute.seed)
-    shuffles = [rng.permutation(rows)[: len(sample.rows)] for _ in range(repeats)]
+    shifts, first = rng.uniform(0.1, 0.9, repeats), max(rows[0] - horizon.gap, 0)
+    part = table[first : rows[-1] + 1]
 
     def costs(column: int) -> list[float]:
-        spoilt = (Features(matrix, sample.rows, column, others) for others in shuffles)
-        return [whole - skill(sample, forecaster.predict(features, compute.device)) for features in spoilt]
+        spoilt, found = Features(part.to_numpy(copy=True), sample.rows - first), []
+        for shift in shifts:
+            spoilt.matrix[:, column] = _shifted(part, part.columns[column], int(shift * len(part)))
+            found.append(whole - skill(sample, forecaster.predict(spoilt, compute.device)))
+        return found
 
     used = np.unique(np.concatenate([member["columns"] for member in forecaster.members.values()]))
     by_feature = pd.DataFrame(map_jobs(costs, used.tolist(), compute.jobs, "feature"), table.columns[used])
@@ -50,3 +55,13 @@ def importance(model: Model, season: Season, compute: Compute, repeats: int = 5,
         for by, own in (("variable", by_feature.groupby(variable_of).sum()), ("feature", by_feature))
     ]
     return IMPORTANCE.frame(pd.concat(part.sort_values("importance", ascending=False) for part in parts))
+
+
+def _shifted(table: pd.DataFrame, name: str, rows: int) -> Array:
+    """A feature, permuted by turning it round in time, which keeps each window whole.
+
+    A direction's features are scaled by wave height or wind stress, and that scale stays where it is.
+    """
+    sine, cosine = name.replace(":cos", ":sin"), name.replace(":sin", ":cos")
+    size = np.hypot(table[sine], table[cosine]).to_numpy() + 1e-12 if sine != cosine else 1
+    return np.roll(table[name].to_numpy() / size, rows) * size

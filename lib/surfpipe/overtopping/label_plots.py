@@ -44,7 +44,8 @@ def plot_bins(bins: pd.DataFrame, labels: Labels | None = None) -> Figure:
         )
         ax.set(ylabel=label, ylim=(0, None))
     axes[1].set_yticks([0, 1])
-    axes[2].legend(loc="upper right")
+    if severity.hasnans:
+        axes[2].legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     for ax, name in zip(axes[3:], shown, strict=True):
         ax.plot(times, forcing[name])
         ax.set_ylabel(axis_label(name))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from surfpipe.errors import DataError, listing
 from surfpipe.io import columns
-from surfpipe.io.times import clock_column, parse_time
+from surfpipe.io.times import after, clock_column, parse_time
 from surfpipe.overtopping.clock import common_zone, times_of, to_seconds
 from surfpipe.overtopping.exports import as_intervals, time_in_name
 from surfpipe.overtopping.forcing import standard_columns
@@ -108,4 +108,4 @@ def _times(frame: pd.DataFrame, header: str, origin: pd.Timestamp | pd.Series | 
     if origin is None:
         raise DataError(f"column {header} counts seconds; give the clock time of its zero with --origin")
     columns.refuse(column, column.isna(), "is not a time; fill it in or remove the row")
-    return origin + pd.to_timedelta(columns.take(frame, header), unit="s")
+    return after(origin, columns.take(frame, header))

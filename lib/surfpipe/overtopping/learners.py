@@ -50,18 +50,10 @@ class Sample(NamedTuple):
 
 
 class Features(NamedTuple):
-    """The `rows` of a `matrix` of predictors. One column may come from `others` rows instead."""
+    """Some `rows` of a `matrix` of predictors. A network also reads the rows before each."""
 
     matrix: Array
     rows: Array
-    swapped: int = -1
-    others: Array | None = None
-
-    def values(self, columns: Array) -> Array:
-        values = self.matrix[np.ix_(self.rows, columns)]
-        if self.others is not None:
-            values[:, columns == self.swapped] = self.matrix[self.others, self.swapped, None]
-        return values
 
 
 def fit(kind: str, predictors: Predictors, sample: Sample, shape: Shape, compute: Compute, name: str) -> Fitted:
@@ -102,7 +94,9 @@ def fit_quick(kind: str, predictors: Predictors, names: list[str], sample: Sampl
 
 
 def log_odds(fitted: Mapping[str, Array], features: Features, device: str = "cpu") -> Array:
-    found = quick.log_odds(dict(fitted), np.nan_to_num(features.values(fitted["columns"]) - fitted["centre"]))
+    found = quick.log_odds(
+        dict(fitted), np.nan_to_num(features.matrix[np.ix_(features.rows, fitted["columns"])] - fitted["centre"])
+    )
     if "channels" in fitted:
         from surfpipe.overtopping import sequence
 
@@ -136,10 +130,10 @@ def _select(predictors: Predictors, sample: Sample, seed: int) -> list[str]:
     trial = fit_quick("gbdt", predictors, names, thinned(early, -early.weights, 3 * _SELECTION_ROWS, seed), seed)
     late = thinned(late, log_odds(trial, Features(matrix, late.rows)), _SELECTION_ROWS, seed)
     others = np.random.default_rng(seed).choice(late.rows, len(late.rows), p=late.weights / late.weights.sum())
-    left = {
-        c: skill(late, expit(log_odds(trial, Features(matrix, late.rows, c, others))))
-        for c in [-1, *np.unique(trial["splits"])]
-    }
+    values, left = matrix[late.rows], {}
+    for column in [-1, *np.unique(trial["splits"])]:
+        spoilt = np.where(np.arange(len(names)) == column, matrix[others, column, None], values)
+        left[column] = skill(late, expit(log_odds(trial, Features(spoilt, np.arange(len(values))))))
     costs = (left.pop(-1) - pd.Series(left)).groupby(lambda column: variable_of(names[column])).sum()
     chosen = {*predictors.main, *costs[costs > 0].nlargest(_MOST_VARIABLES).index}
     return [name for name in names if variable_of(name) in chosen]

@@ -103,16 +103,4 @@ def correction(fitted: Mapping[str, Array], features: Features, device: str) -> 
     loop.load_weights(network, under(fitted, "network/"))
     place = loop.device_of(network.to(choose_device(device)))
     windows = Windows(features.matrix, fitted, place).all
-    rows, others = (
-        torch.as_tensor(r, device=place)
-        for r in (features.rows, features.rows if features.others is None else features.others)
-    )
-    swapped = np.flatnonzero(fitted["channels"] == features.swapped).tolist()
-
-    def forward(picks: Tensor) -> Tensor:
-        batch = windows[rows[picks]]
-        for channel in swapped:
-            batch[..., channel] = windows[others[picks], :, channel]
-        return network(batch)
-
-    return loop.outputs(network, forward, np.arange(len(rows)), 2 * _BATCH)
+    return loop.outputs(network, lambda rows: network(windows[rows]), features.rows, 2 * _BATCH)

@@ -52,9 +52,9 @@ def true_severity(forcing: pd.DataFrame) -> pd.Series:
     return 0.005 + 0.3 * true_probability(forcing).rolling(12, min_periods=1).mean()
 
 
-def labelled_season(seed: int) -> pd.DataFrame:
+def labelled_season(seed: int, days: int = 150) -> pd.DataFrame:
     """Intervals that are wet, dry or unusable, with their forcing alongside."""
-    forcing, rng = weather(seed), np.random.default_rng([seed, 1])
+    forcing, rng = weather(seed, days), np.random.default_rng([seed, 1])
     chance = true_probability(forcing).to_numpy()
     wet_s = (rng.random(len(chance)) < chance) * (1 + rng.poisson(DEFAULT_STEP * true_severity(forcing)))
     is_foggy = np.repeat(rng.random(len(chance) // 9) < 0.03, 9)
@@ -68,8 +68,8 @@ def labelled_season(seed: int) -> pd.DataFrame:
     return rows[["source", "start", "end", "overtopping", *forcing.columns[1:]]].reset_index(drop=True)
 
 
-def binned_season(seed: int) -> pd.DataFrame:
-    return bin_labels(Labels.read(labelled_season(seed)), {}, Settings()).assign(source=SYNTHETIC)
+def binned_season(seed: int, days: int = 150) -> pd.DataFrame:
+    return bin_labels(Labels.read(labelled_season(seed, days)), {}, Settings()).assign(source=SYNTHETIC)
 
 
 def gauge(seed: int) -> pd.DataFrame:

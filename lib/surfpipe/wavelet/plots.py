@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError, listing
 from surfpipe.io import npz
+from surfpipe.io.columns import as_written
 from surfpipe.io.contents import Arrays, read_contents
 from surfpipe.io.models import Model
 from surfpipe.io.options import ReadOptions
@@ -31,7 +32,7 @@ def read_output(path: str | Path, options: ReadOptions) -> Output:
     if isinstance(found, Arrays):
         scalograms = found.arrays.pop("scalograms", None)
         return Output(npz.to_frame(*found), scalograms)
-    return Output(found.scores if isinstance(found, Model) else found)
+    return Output(found.scores if isinstance(found, Model) else as_written(found))
 
 
 @styled()

@@ -43,6 +43,8 @@ def read_rao(table: pd.DataFrame, axis: str | None = None) -> list[Rao]:
     if len(headers) < 2:
         raise DataError(f"an RAO needs a column of frequencies and one of amplitudes, not {listing(table)}")
     values = table[headers].apply(columns.numbers).dropna()
+    if values.empty:
+        raise DataError("the RAO has no complete row")
     first = values[headers[0]]
     axis = axis or next(
         (unit for unit, words in _AXES.items() if re.search(f"(^|_)({words})(_|$)", slug(first.name))), None

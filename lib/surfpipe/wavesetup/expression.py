@@ -60,7 +60,7 @@ def _evaluate(node: ast.expr, table: pd.DataFrame) -> Any:
     match node:
         case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
             return float(number)
-        case ast.Name(id=name):
+        case ast.Name(id=name) if name == "pi" or name in table:
             return np.pi if name == "pi" else table[name].to_numpy(float)
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             return _OPERATORS[type(operator)](_evaluate(left, table), _evaluate(right, table))

@@ -99,7 +99,8 @@ def _predictions(table: pd.DataFrame, predicted: str) -> Figure:
             axes.plot(np.arange(len(rows)) + 1, rows[predicted], "o")
             axes.set(xlabel="row")
         axes.set(ylabel=f"predicted {axis_label(target)}", title=name[:50])
-        axes.legend()
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend()
     return figure
 
 

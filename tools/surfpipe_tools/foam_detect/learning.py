@@ -15,7 +15,11 @@ from surfpipe_tools.shell.run import Run
 if TYPE_CHECKING:
     from surfpipe.foam.crops import Crops
 
-_CROPS = "foam-detect demo -o sea.npz\nfoam-detect sea.npz | foam-detect crops sea.npz --count 60 --out-dir crops"
+_EXAMPLE = """foam-detect demo -o sea.npz
+foam-detect sea.npz | foam-detect crops sea.npz --count 60 --out-dir crops
+foam-detect train crops --weights none --epochs 1 -o model.npz    # in earnest, leave out both options
+foam-detect explain crops --model model.npz -o attention.png
+foam-detect sea.npz --model model.npz --end 1s"""
 
 
 def _crops(run: Run, path: str) -> "Crops":
@@ -26,7 +30,7 @@ def _crops(run: Run, path: str) -> "Crops":
     return crops
 
 
-@cli.verb([_CROPS], reads=POINTS)
+@cli.verb([_EXAMPLE], reads=POINTS)
 @options.video_and_rows
 @click.option("--size", type=click.IntRange(16, 1024), default=128, metavar="PX", help="Their side.  [default: 128]")
 @click.option("--count", type=click.IntRange(1), default=500, metavar="N", help="Of each class.  [default: 500]")
@@ -55,13 +59,7 @@ def crops(run: Run, video: str, rows: str, fps: float | None, size: int, count: 
         run.write_arrays(made.arrays())
 
 
-@cli.verb(
-    [
-        f"""{_CROPS}
-foam-detect train crops --weights none --epochs 2 -o model.npz    # in earnest, leave out both options
-foam-detect sea.npz --model model.npz --end 2s | foam-detect track"""
-    ]
-)
+@cli.verb([_EXAMPLE])
 @options.files
 @click.option(
     "--backbone",
@@ -139,12 +137,7 @@ def report(run: Run, subject: str | None, crops: str | None, labelled: str | Non
     run.write(scoring.scores("test", given.active, found))
 
 
-@cli.verb(
-    [
-        f"""{_CROPS}
-foam-detect train crops --weights none --epochs 1 | foam-detect explain crops --model - -o attention.png"""
-    ]
-)
+@cli.verb([_EXAMPLE])
 @click.argument("crops", required=False, type=options.FILE)
 @options.model
 @click.option("--count", type=click.IntRange(1, 32), default=4, metavar="N", help="Of each class.  [default: 4]")

@@ -63,7 +63,7 @@ def overlay(run: Run, video: str, rows: str, frame: int | None, **timing: float 
 @options.picture_output
 def plot(run: Run, files: list[str], **given: Any) -> None:
     """Draw events as the paper's Figure 5, or Λ(c), fits, patches, scores or a model's training."""
-    found = run.model_or_table(files)
+    found = run.own_output(files)
     from surfpipe.foam import plots
     from surfpipe.io.columns import find
     from surfpipe.io.models import Model

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from surfpipe.errors import printable
+
 MAX_ROWS, MAX_COLUMNS = 24, 30
 
 
@@ -15,7 +17,7 @@ def preview(frame: pd.DataFrame, history: Sequence[dict[str, Any]] = (), whole: 
     """Aligned columns that fit the terminal, and a hint if any of the table is left out."""
     shown = frame if whole else frame.iloc[:MAX_ROWS, :MAX_COLUMNS]
     width = sys.maxsize if whole else shutil.get_terminal_size((120, 24)).columns
-    columns = {name: [_printable(str(name)), *map(_cell, column)] for name, column in shown.items()}
+    columns = {name: [printable(str(name)), *map(_cell, column)] for name, column in shown.items()}
     steady = []
     if len(frame) and sum(max(map(len, cells)) + 2 for cells in columns.values()) > width:
         # To save room, a column with one value throughout is written once, below the table.
@@ -71,9 +73,4 @@ def _cell(value: Any) -> str:
         return "-"
     if isinstance(value, float):
         return f"{value:.6g}" if abs(value) >= 100 else f"{value:.4g}"
-    return _printable(str(value))
-
-
-def _printable(text: str) -> str:
-    """Text that cannot move the cursor."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    return printable(str(value))

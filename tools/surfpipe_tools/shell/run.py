@@ -156,9 +156,10 @@ class Run:
         self.note(path, found.history)
         return found
 
-    def model_or_table(self, files: Sequence[str]) -> Model | pd.DataFrame:
-        """One model of this command, or the stacked tables."""
+    def own_output(self, files: Sequence[str]) -> Model | pd.DataFrame:
+        """One model of this command, or its tables, stacked."""
         paths = self.inputs(files)
+        from surfpipe.io.columns import as_written
         from surfpipe.io.contents import Arrays
         from surfpipe.io.models import Model
 
@@ -167,7 +168,8 @@ class Run:
             raise DataError(f"neither a table nor a model, but the arrays {listing(found.arrays)}")
         if isinstance(found, Model):
             found.check_maker(self.tool)
-        return found
+            return found
+        return as_written(found)
 
     def explain(self, error: DataError) -> DataError:
         """`error` with the file that it must be about, or the mistyped --col that must have caused it."""

@@ -1,6 +1,7 @@
 """A command with verbs, a default verb, one-line errors and Unix exit codes."""
 
 import difflib
+import gc
 import logging
 import os
 import signal
@@ -13,7 +14,7 @@ from typing import Any, NoReturn
 import click
 
 from surfpipe import __version__
-from surfpipe.errors import DataError
+from surfpipe.errors import DataError, printable
 from surfpipe.schema import Schema
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run, describe
@@ -29,6 +30,11 @@ EXIT_CODES = {
 }
 Section = tuple[str, list[tuple[str, str]]]
 log = logging.getLogger("surfpipe")
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 class Verb(click.Command):
@@ -96,6 +102,8 @@ class Tool(click.Group):
         while position < len(args) and args[position].startswith("-") and args[position] not in ("-", "--"):
             position += 1 + values.get(args[position], 0)
         word = args[position] if position < len(args) else ""
+        if ctx.resilient_parsing and not args:  # The shell is completing the first word.
+            return []
         if word in self.verbs:
             args = [word, *args[:position], *args[position + 1 :]]
         elif word.isalpha() and not Path(word).exists() and (near := difflib.get_close_matches(word, self.verbs)):
@@ -105,6 +113,14 @@ class Tool(click.Group):
         elif not args:
             args = ["--help"]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        """The first word is a verb, or else the default verb's option or file."""
+        if self.default and incomplete.startswith("-"):
+            return self.default.shell_complete(click.Context(self.default), incomplete)
+        return super().shell_complete(ctx, incomplete) or click.Path().shell_complete(
+            ctx, click.Argument(["file"]), incomplete
+        )
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return ["[VERB]" if self.default else "VERB", "[OPTIONS]", "[FILE...]"]
@@ -124,16 +140,20 @@ class Tool(click.Group):
     def __call__(self, args: Sequence[str] | None = None) -> NoReturn:
         """The process's entry point."""
         # Stages of a pipe share the cores, and BLAS threads would change sums with the core count.
-        for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        sys.exit(self.execute(sys.argv[1:] if args is None else args))
+        # Imports make many objects and little garbage, and collecting at exit frees what the system will anyway.
+        gc.set_threshold(200_000)
+        code = self.execute(sys.argv[1:] if args is None else args)
+        gc.freeze()
+        sys.exit(code)
 
     def execute(self, args: Sequence[str]) -> int:
         """Run a command line and return its exit code."""
         run = Run(str(self.name), args)
         handler = logging.StreamHandler()
-        handler.setFormatter(logging.Formatter(f"{self.name}: %(message)s"))
+        handler.setFormatter(_OneLine(f"{self.name}: %(message)s"))
         log.handlers = [handler]
         try:
             code: Any = self.main(list(args), self.name, standalone_mode=False, obj=run)
