@@ -29,9 +29,9 @@ def every_verb(folder):
             assert code == 0, line
             wall, _, memory = process(f"rm -rf review; {whole}", place, 1)
             cells[line] += [f"{wall:.2f}", f"{library:.2f}", f"{memory:.0f}"]
+            if scale > 1:
+                yield f"| `{' '.join(line.split()[:2])}` | {' | '.join(cells[line])} |"
     yield f"importing pandas and pyarrow: {process(BARE, folder, 5)[0]:.2f} s"
-    for line, row in cells.items():
-        yield f"| `{' '.join(line.split()[:2])}` | {' | '.join(row)} |"
 
 
 def two_cores(folder):

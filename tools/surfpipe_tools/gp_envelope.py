@@ -12,7 +12,7 @@ import click
 from surfpipe.errors import DataError
 from surfpipe.pocket import schema
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.batch import source_names
+from surfpipe_tools.shell.batch import source_names, write_each
 from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
@@ -104,7 +104,7 @@ def fit(run: Run, files: list[str], **given: Any) -> None:
         with _records(run, path, source, given) as (read, _):
             return measure_impacts(read, *settings)
 
-    run.each(files, measure)
+    write_each(run, files, measure)
 
 
 @cli.verb(["gp-envelope demo --outline | gp-envelope pocket --width 0.6"], reads=schema.OUTLINE, writes=schema.POCKETS)
@@ -134,7 +134,7 @@ def pocket(run: Run, files: list[str], pixel_size: float | None, width: float | 
                 raise DataError("a snapshot needs --pixel-size")
             return measure_pockets(markers_in(decode_picture(source.file), pixel_size), name, width)
 
-    run.each(files, measure)
+    write_each(run, files, measure)
 
 
 @cli.verb(

@@ -22,8 +22,9 @@ def write_video(file: IO[bytes], frames: Iterable[tuple[float, Array]], bit_rate
     rate = Fraction(1 / (opening[-1][0] - start or 1)).limit_denominator(1001)
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", **({} if bit_rate else {"crf": "20"})})
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.codec_context.time_base, stream.bit_rate, last = _TICK, bit_rate or 0, -1
+        codec = stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.time_base, codec.bit_rate, last = _TICK, bit_rate or 0, -1
         for time, picture in chain(opening, frames):
             even = np.pad(picture, [(0, height % 2), (0, width % 2), (0, 0)][: picture.ndim], "edge")
             frame = av.VideoFrame.from_ndarray(even, "gray" if picture.ndim == 2 else "rgb24")

@@ -185,10 +185,11 @@ def _video(file: IO[bytes], threads: int, thinned_to: float | None) -> Iterator[
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context.name == "ansi":
                 raise DataError("not a video, a folder of pictures or an NPZ of frames")
-            _check_size(stream.width, stream.height)
-            stream.thread_type, stream.thread_count = "AUTO", threads
+            codec = stream.codec_context
+            _check_size(codec.width, codec.height)
+            codec.thread_type, codec.thread_count = "AUTO", threads
             if thinned_to and (stream.average_rate or 0) >= 2.4 * thinned_to:
-                stream.codec_context.skip_frame = "NONREF"  # No other frame is built from these.
+                codec.skip_frame = "NONREF"  # No other frame is built from these.
             yield _Undecoded(_decoded(container, stream), stream.frames or None)
     except av.FFmpegError as error:
         raise DataError(f"not a video, or cut short or damaged: {error.strerror}") from error

@@ -12,6 +12,7 @@ from surfpipe.progress import track
 from surfpipe.schema import SYNTHETIC
 from surfpipe_tools.foam_detect.command import cli
 from surfpipe_tools.shell import options
+from surfpipe_tools.shell.batch import write_each
 from surfpipe_tools.shell.run import Run
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def scan(
             frames = track(footage.frames, footage.total, "frame")
             return scan.scan_in_blocks(frames, footage.source or source, settings, scorer)
 
-    run.each(files, scan_file)
+    write_each(run, files, scan_file)
 
 
 @cli.verb(

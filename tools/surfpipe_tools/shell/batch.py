@@ -1,11 +1,25 @@
-"""The names of many inputs, and of their outputs in a folder."""
+"""The same work on many inputs, for one output or a folder of them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from surfpipe.io.source import source_name
+from surfpipe.errors import DataError, about
+from surfpipe.io.output import open_output
+from surfpipe.io.source import STDIN, source_name
+from surfpipe_tools.shell.errors import describe
+
+if TYPE_CHECKING:
+    from surfpipe_tools.shell.reading import History, Renames
+    from surfpipe_tools.shell.run import Run, Table
+
+log = logging.getLogger("surfpipe")
 
 
 def source_names(paths: Sequence[str]) -> dict[str, str]:
@@ -14,7 +28,82 @@ def source_names(paths: Sequence[str]) -> dict[str, str]:
     return names if len(set(names.values())) == len(names) else {path: path for path in paths}
 
 
-def output_paths(names: dict[str, str], folder: Path, extension: str) -> dict[str, Path]:
+def write_each(run: Run, files: Sequence[str], work: Callable[[str, str], Table], goes_on: bool = False) -> None:
+    """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir.
+
+    A stack fails with its first bad file, unless it `goes_on` because missing rows cannot mislead.
+    """
+    names = source_names(run.inputs(files))
+    if run.shared.get("out_dir"):
+        _each_to_folder(run, names, work)
+        return
+    if run.shared.get("skip_existing"):
+        raise click.UsageError("--skip-existing needs --out-dir.")
+    import pandas as pd
+
+    from surfpipe.io.tables import stack
+
+    tables = []
+    for path, result in zip(names, _results(run, names, work), strict=True):
+        if not isinstance(result, Exception):
+            tables.append(result)
+        elif goes_on and len(names) > 1:
+            _report(path, result)
+        else:
+            raise result
+    if tables:
+        run.write(stack(tables) if isinstance(tables[0], pd.DataFrame) else chain.from_iterable(tables))
+    if len(tables) < len(names):
+        raise click.exceptions.Exit(1)
+
+
+def _results(run: Run, names: dict[str, str], work: Callable[[str, str], Table]) -> Iterator[Table | Exception]:
+    """Each file's table or error. A job may run far away, so it brings back what it noted."""
+    from surfpipe.learn.parallel import map_jobs
+
+    is_far, here = run.shared.get("scheduler") and len(names) > 1, Path.cwd()
+
+    def attempt(path: str) -> tuple[Table | Exception, tuple[History, Renames | None]]:
+        place = str(here / path) if is_far else path
+        try:
+            with about(path):
+                result = work(place, names[path])
+                result = list(result) if is_far and isinstance(result, Iterator) else result
+        except Exception as error:  # One bad file need not stop a batch.
+            result = error
+        return result, run.take_note(place)
+
+    for path, (result, noted) in zip(names, map_jobs(attempt, list(names), run.jobs, "file"), strict=True):
+        run.note(path, *noted)
+        yield result
+
+
+def _each_to_folder(run: Run, names: dict[str, str], work: Callable[[str, str], Table]) -> None:
+    if run.shared.get("output") or STDIN in names:
+        raise click.UsageError("--out-dir takes named files, and no -o.")
+    folder = Path(run.shared["out_dir"])
+    targets = _output_paths(names, folder, run.format())
+    folder.mkdir(parents=True, exist_ok=True)
+    due = {p: name for p, name in names.items() if not (run.shared["skip_existing"] and _is_newer(targets[p], p))}
+    failed = False
+    for path, result in zip(due, _results(run, due, work), strict=True):
+        if isinstance(result, Exception):
+            _report(path, result)
+            failed = True
+            continue
+        if error := run.unmet_rename():
+            raise error
+        with open_output(targets[path]) as file:
+            run.put(file, result, run.history([other for other in names if other != path]))
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _report(path: str, error: Exception) -> None:
+    log.error("%s%s", "" if isinstance(error, DataError) else f"{path}: ", describe(error))
+
+
+def _output_paths(names: dict[str, str], folder: Path, extension: str) -> dict[str, Path]:
     """Each input's own file in `folder`."""
     outputs = {
         path: folder / f"{Path(name.strip('/').replace('/', '_')).stem}.{extension}" for path, name in names.items()
@@ -25,5 +114,5 @@ def output_paths(names: dict[str, str], folder: Path, extension: str) -> dict[st
     return outputs
 
 
-def is_newer(output: Path, path: str) -> bool:
+def _is_newer(output: Path, path: str) -> bool:
     return output.exists() and Path(path).exists() and output.stat().st_mtime >= Path(path).stat().st_mtime

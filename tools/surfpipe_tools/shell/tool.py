@@ -17,7 +17,8 @@ from surfpipe import __version__
 from surfpipe.errors import DataError, printable
 from surfpipe.schema import Schema
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.run import Run, describe
+from surfpipe_tools.shell.errors import describe
+from surfpipe_tools.shell.run import Run
 
 ALERT = 3
 EXIT_CODES = {

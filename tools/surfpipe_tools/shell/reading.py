@@ -1,0 +1,174 @@
+"""The input side of a run: its shared options, what it reads, and the history that this gives its output."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from surfpipe import __version__
+from surfpipe.errors import DataError, about, listing
+from surfpipe.io.options import ReadOptions
+from surfpipe.io.source import STDIN, open_source
+from surfpipe.learn.plan import Compute
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from surfpipe.io.contents import Arrays
+    from surfpipe.io.models import Model
+
+History = list[dict[str, Any]]
+Renames = set[tuple[str, str]]
+
+
+class Reading:
+    def __init__(self, tool: str, arguments: Sequence[str]) -> None:
+        self.tool = tool
+        self.arguments = list(arguments)
+        self.shared: dict[str, Any] = {}
+        """The values of the options that all verbs share."""
+        self._histories: dict[str, History] = {}
+        self._renamed: Renames | None = None
+
+    @property
+    def seed(self) -> int:
+        return self.shared.get("seed", 0)
+
+    @property
+    def jobs(self) -> int:
+        return self.shared.get("jobs", 1)
+
+    @property
+    def compute(self) -> Compute:
+        return Compute(self.seed, self.jobs, self.shared.get("device", "auto"), self.shared.get("checkpoint"))
+
+    @property
+    def read_options(self) -> ReadOptions:
+        given = {field.name: self.shared.get(field.name) for field in fields(ReadOptions)}
+        return ReadOptions(**{name: value for name, value in given.items() if value})
+
+    def inputs(self, files: Sequence[str]) -> Sequence[str]:
+        """The files to read: stdin if there are none, unless it is a terminal."""
+        if not files and sys.stdin.isatty():
+            context = click.get_current_context()
+            is_default = context.command is getattr(context.find_root().command, "default", None)
+            raise click.exceptions.NoArgsIsHelpError(context.find_root() if is_default else context)
+        return files or [STDIN]
+
+    def note(self, path: str, history: History, renamed: Renames | None = None) -> None:
+        """Record that `path`, with this history, was read, and which of the --col it met."""
+        self._histories[path] = history
+        if renamed is not None:
+            self._renamed = renamed | (self._renamed or set())
+
+    def take_note(self, path: str) -> tuple[History, Renames | None]:
+        """What `note` was told, for a job far away to bring back."""
+        return self._histories.pop(path, []), self._renamed
+
+    def adopt(self, path: str, frame: pd.DataFrame) -> pd.DataFrame:
+        """Record a table that was read from `path`."""
+        self.note(path, frame.attrs.pop("history"), set(frame.attrs.pop("renamed")))
+        return frame
+
+    def read(self, path: str, **overrides: Any) -> pd.DataFrame:
+        from surfpipe.io.tables import read_table
+
+        return self.adopt(path, read_table(path, replace(self.read_options, **overrides)))
+
+    @contextmanager
+    def blocks(self, path: str, most_values: int, **overrides: Any) -> Iterator[Callable[[], Iterator[pd.DataFrame]]]:
+        """A function that reads the table at `path` in blocks of rows, as often as it is called."""
+        from surfpipe.io.tables import load_blocks
+
+        if Path(path).is_dir():
+            table = self.read(path, **overrides)
+            yield lambda: iter([table])
+            return
+        with open_source(path) as source:
+
+            def read() -> Iterator[pd.DataFrame]:
+                options = replace(self.read_options, **overrides)
+                overrides["is_rereading"] = True
+                return (self.adopt(path, block) for block in load_blocks(source, options, most_values))
+
+            yield read
+
+    def table(self, files: Sequence[str]) -> pd.DataFrame:
+        """The tables in `files`, stacked."""
+        paths = self.inputs(files)
+        from surfpipe.io.tables import stack
+
+        return stack([self.read(path) for path in paths])
+
+    def rows_of(self, path: str, source: str) -> pd.DataFrame:
+        """The table at `path`. If it has several sources, the rows of this one."""
+        table = self.table([] if path == STDIN else [path])
+        if "source" not in table or table["source"].nunique() < 2:
+            return table
+        if source not in table["source"].array:
+            with about(path):
+                raise DataError(f"no rows of {source} among those of {listing(table['source'].unique())}")
+        return table[table["source"] == source].reset_index(drop=True)
+
+    def model(self, path: str | None) -> Model:
+        (path,) = self.inputs([path] if path else [])
+        from surfpipe.io.models import read_model
+
+        model = read_model(path, self.tool)
+        self.note(path, model.history)
+        return model
+
+    def contents(self, path: str) -> pd.DataFrame | Model | Arrays:
+        """Whichever of these the file holds."""
+        import pandas as pd
+
+        from surfpipe.io.contents import read_contents
+
+        found = read_contents(path, self.read_options)
+        if isinstance(found, pd.DataFrame):
+            return self.adopt(path, found)
+        self.note(path, found.history)
+        return found
+
+    def own_output(self, files: Sequence[str]) -> Model | pd.DataFrame:
+        """One model of this command, or its tables, stacked."""
+        paths = self.inputs(files)
+        from surfpipe.io.columns import as_written
+        from surfpipe.io.contents import Arrays
+        from surfpipe.io.models import Model
+
+        found = self.contents(paths[0]) if len(paths) == 1 else self.table(paths)
+        if isinstance(found, Arrays):
+            raise DataError(f"neither a table nor a model, but the arrays {listing(found.arrays)}")
+        if isinstance(found, Model):
+            found.check_maker(self.tool)
+            return found
+        return as_written(found)
+
+    def explain(self, error: DataError) -> DataError:
+        """`error` with the file that it must be about, or the mistyped --col that must have caused it."""
+        error = self.unmet_rename() or error
+        if len(self._histories) == 1:
+            (path,) = self._histories
+            error.source = error.source or path
+        return error
+
+    def unmet_rename(self) -> DataError | None:
+        for name, given in self.read_options.renames:
+            if self._renamed is not None and (name, given) not in self._renamed:
+                return DataError(f"--col {name}={given}: no input has that column; `surfpipe info` lists them")
+        return None
+
+    def history(self, without: Sequence[str] = ()) -> History:
+        """The histories of the inputs, then this run."""
+        earlier = (step for path in sorted(self._histories) if path not in without for step in self._histories[path])
+        this = {"tool": self.tool, "version": __version__, "arguments": self.arguments, "seed": self.seed}
+        if click.get_current_context().command.name == "demo":
+            this["synthetic"] = True
+        return [*{repr(step): step for step in earlier}.values(), this]
