@@ -71,6 +71,11 @@ def time_panels(heights: Sequence[float], zone: tzinfo | None) -> tuple[Figure, 
     return figure, axes
 
 
+def instants(times: Any) -> Any:
+    """Times in UTC, for `time_panels`. matplotlib converts zoned ones singly, which is slow."""
+    return times.to_numpy("datetime64[us]")
+
+
 def axis_label(name: str, pressure_unit: str | None = None) -> str:
     """`hs_m` as `hs [m]`. Names such as `p_max` have no ending, and take `pressure_unit`."""
     if pressure_unit and name.startswith("p_") and not name.endswith(("ratio", "_pa")):

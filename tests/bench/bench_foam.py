@@ -78,12 +78,20 @@ def speed(folder):
         repeat_video(folder / "short.mp4", times, folder / "large.mp4")
         wall, _, memory = process("foam-detect large.mp4 | foam-detect track", folder, 1)
         yield f"5 MP, {20 * times} s, scan and track: {20 * times / wall:.1f} times real time, {memory:.0f} MB"
-    repeat_video(folder / "short.mp4", 2, folder / "large.mp4")
+
+
+def with_network(folder):
+    """synthetic: a sea of 5 MP at 10 Hz, scanned with the default network and tracked"""
+    sea = Sea(duration=20, whitecaps=40)
+    with (folder / "short.mp4").open("wb") as file:
+        large = (cv2.resize(picture, (2456, 2048)) for picture in sea.frames())
+        write_video(file, zip(sea.times, large, strict=True), 20_000_000)
+    repeat_video(folder / "short.mp4", 6, folder / "large.mp4")
     process("foam-detect demo -o s.npz; foam-detect s.npz | foam-detect crops s.npz --count 50 -o c.npz", folder, 1)
     process("foam-detect train c.npz --epochs 1 -o m.npz", folder, 1)
     wall = process("foam-detect large.mp4 --model m.npz | tee r.parquet | foam-detect track", folder, 1)[0]
-    patches = len(pd.read_parquet(folder / "r.parquet")) / 400
-    yield f"with the default network, at {patches:.0f} patches a frame: {40 / wall:.1f} times real time"
+    patches = len(pd.read_parquet(folder / "r.parquet")) / 1200
+    yield f"{patches:.0f} patches a frame: {120 / wall:.1f} times real time"
 
 
-BENCHMARKS = [seas, real, speed]
+BENCHMARKS = [seas, real, speed, with_network]

@@ -23,6 +23,7 @@ def write_video(file: IO[bytes], frames: Iterable[tuple[float, Array]], bit_rate
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", **({} if bit_rate else {"crf": "20"})})
         codec = stream.codec_context
+        codec.thread_type = "AUTO"  # Whole frames are then encoded while the next are drawn.
         codec.width, codec.height = width + width % 2, height + height % 2
         codec.time_base, codec.bit_rate, last = _TICK, bit_rate or 0, -1
         for time, picture in chain(opening, frames):

@@ -2,18 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
-from surfpipe.overtopping.clock import times_of, to_times
+from surfpipe.overtopping.clock import times_of
 from surfpipe.overtopping.forcing import read_forcing, standard_columns
 from surfpipe.overtopping.labels import Labels
 from surfpipe.overtopping.predictors import main_inputs
 from surfpipe.overtopping.spans import Spans
-from surfpipe.plotting import axis_label, panels, styled, time_panels
+from surfpipe.plotting import axis_label, instants, panels, styled, time_panels
 from surfpipe.quantities import identify
 
 _MOST_PANELS = 8
@@ -28,17 +29,18 @@ def plot_bins(bins: pd.DataFrame, labels: Labels | None = None) -> Figure:
     forcing = standard_columns(bins)
     shown = main_inputs(forcing) if forcing.shape[1] else []
     figure, axes = time_panels([0.4, 0.6, 1, *[1] * len(shown)], times.dt.tz)
-    edges = pd.concat([times, times[-1:] + (times.diff().median() if len(times) > 1 else pd.Timedelta("20min"))])
+    step = times.diff().median() if len(times) > 1 else pd.Timedelta("20min")
+    edges = instants(pd.concat([times, times[-1:] + step]))
     if labels:
-        _barcode(axes[0], labels, labels.wet & Spans.between(*(int(edges.iloc[end].timestamp()) for end in (0, -1))))
+        _barcode(axes[0], labels.wet & Spans.between(*edges[[0, -1]].astype("datetime64[s]").astype(int).tolist()))
     else:
         axes[0].pcolormesh(edges, [0, 1], [severity.fillna(0) ** 0.3], cmap="Greys", vmin=0, rasterized=True)
     axes[0].set(yticks=[], ylabel="seconds")
     for ax, values, label in zip(
         axes[1:], [severity.gt(0).where(severity.notna()), severity], ["occurrence", "severity [-]"], strict=False
     ):
-        ax.fill_between(edges, [*values.astype(float), 0], step="post", color="C3", linewidth=0.5)
-        unknown = [*severity.isna(), False]
+        ax.fill_between(edges, np.append(values.astype(float), 0), step="post", color="C3", linewidth=0.5)
+        unknown = np.append(severity.isna(), False)
         ax.fill_between(
             edges, 0, unknown, step="post", color="0.85", lw=0, transform=ax.get_xaxis_transform(), label="not observed"
         )
@@ -47,13 +49,13 @@ def plot_bins(bins: pd.DataFrame, labels: Labels | None = None) -> Figure:
     if severity.hasnans:
         axes[2].legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     for ax, name in zip(axes[3:], shown, strict=True):
-        ax.plot(times, forcing[name])
+        ax.plot(edges[:-1], forcing[name])
         ax.set_ylabel(axis_label(name))
     return figure
 
 
-def _barcode(ax: Any, labels: Labels, wet: Spans) -> None:
-    starts, ends = (to_times(seconds, labels.zone) for seconds in (wet.starts, wet.ends))
+def _barcode(ax: Any, wet: Spans) -> None:
+    starts, ends = (seconds.astype("datetime64[s]") for seconds in (wet.starts, wet.ends))
     ax.broken_barh(list(zip(starts, ends - starts, strict=True)), (0, 1), color="k", lw=0.2)
 
 
@@ -68,9 +70,10 @@ def plot_forcing(table: pd.DataFrame) -> Figure:
         match = identify(name)
         kinds.setdefault(match.quantity.name if match else name, {})[name] = match.tag if match else ""
     figure, axes = time_panels([1] * min(len(kinds), _MOST_PANELS), forcing["time"].dt.tz)
+    times = instants(forcing["time"])
     for ax, (quantity, tags) in zip(axes, kinds.items(), strict=False):
         for name, tag in tags.items():
-            ax.plot(forcing["time"], forcing[name], "." if "dir" in quantity else "-", markersize=2, label=tag)
+            ax.plot(times, forcing[name], "." if "dir" in quantity else "-", markersize=2, label=tag)
         ax.set_ylabel(axis_label(quantity))
         if any(tags.values()):
             ax.legend(ncols=4)

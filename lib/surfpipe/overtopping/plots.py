@@ -9,7 +9,7 @@ from surfpipe.errors import DataError, listing
 from surfpipe.io.models import Model
 from surfpipe.overtopping.clock import times_of
 from surfpipe.overtopping.schema import DISCHARGE
-from surfpipe.plotting import confusion_matrix, log_axis, panels, styled, time_panels
+from surfpipe.plotting import confusion_matrix, instants, log_axis, panels, styled, time_panels
 
 _MOST_BARS = 15
 
@@ -96,7 +96,7 @@ def _timeline(table: pd.DataFrame) -> Figure:
     times = times_of(table, "window_start" if is_forecast else None)
     name = ("probability" if "probability" in table else "severity") if is_forecast else DISCHARGE
     figure, (ax,) = time_panels([2], times.dt.tz)
-    ax.plot(times, table[name].astype(float), drawstyle="steps-post")
+    ax.plot(instants(times), table[name].astype(float), drawstyle="steps-post")
     if not is_forecast:
         log_axis(ax.yaxis)
         ax.set(ylabel="mean discharge [m³/s/m]", ylim=(1e-7, max(3 * table[name].max(), 1e-5)))
@@ -110,16 +110,8 @@ def _timeline(table: pd.DataFrame) -> Figure:
     for label, (colour, is_so) in bands.items():
         heights = pd.Series(is_so, table.index).fillna(False).astype(float)
         if heights.any():
-            ax.fill_between(
-                times,
-                heights,
-                step="post",
-                color=colour,
-                alpha=0.25,
-                lw=0,
-                label=label,
-                transform=ax.get_xaxis_transform(),
-            )
+            style = {"color": colour, "alpha": 0.25, "lw": 0, "transform": ax.get_xaxis_transform()}
+            ax.fill_between(instants(times), heights, step="post", label=label, **style)
             ax.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
     ax.set(ylabel=f"{name} [-]", ylim=(0, 1 if name == "probability" else None))
     return figure

@@ -83,6 +83,7 @@ def video(run: Run, files: list[str], crest: str, origin: str | None, tz: str | 
 @click.option("--out-dir", "folder", type=click.Path(file_okay=False), required=True, help="Where to write.")
 @_crest()
 @options.reading
+@options.jobs
 def review(run: Run, video: str, rows: str, fps: float | None, folder: str, crest: str | None) -> None:
     """Show what `video` found in VIDEO, and nearly found, for a person to correct.
 
@@ -100,7 +101,7 @@ def review(run: Run, video: str, rows: str, fps: float | None, folder: str, cres
 
     with about(rows):
         intervals = intervals_to_review(run.rows_of(rows, source_name(video)))
-    with open_footage(video, fps, thinned_to=10) as footage:
+    with open_footage(video, fps, threads=run.jobs, thinned_to=10) as footage:
         sheets = contact_sheets(track(footage.frames, None, "frame"), intervals, read_crest(crest) if crest else None)
         for page, sheet in enumerate(sheets, 1):
             with run.create(folder, f"{name}-{page}.png") as file:
