@@ -17,6 +17,8 @@ from surfpipe.overtopping.schema import DISCHARGE, NETWORKS
 
 _BLEND_MARGIN = 1.05
 """A single kind must beat the blend by this factor, since a few storms rank models by luck."""
+_TRUSTED_STORMS = 30
+"""With this many storms in validation, half of Platt's correction is made."""
 
 
 class Candidates(NamedTuple):
@@ -53,10 +55,11 @@ def fit_candidates(problem: Problem, compute: Compute, is_trial: bool = False) -
     rows, offered = np.concatenate(blocks), {kind: [kind] for kind in settings.kinds}
     offered |= {"blend": list(settings.kinds)} if len(offered) > 1 else {}
     truth, forecasters, predicted = problem.target[rows], {}, {}
+    storms = len(problem.season.storms_of(rows[truth > 0]).starts)
     for name, members in ({kind: [kind] for kind in baselines} | offered).items():
         odds = np.mean([np.concatenate([done[kind, n][1] for n in range(len(blocks))]) for kind in members], axis=0)
         fitted = {} if is_trial else {kind: done[kind, len(origins)][0] for kind in members}
-        slope, intercept = (1, 0) if settings.is_severity else _calibration(odds, truth)
+        slope, intercept = (1, 0) if settings.is_severity else _calibration(odds, truth, storms)
         forecaster = Forecaster(fitted, slope, intercept, None)
         predicted[name] = forecaster.calibrated(odds)
         threshold = float(np.quantile(predicted[name][truth > 0], 1 - settings.recall, method="lower"))
@@ -71,10 +74,11 @@ def fit_candidates(problem: Problem, compute: Compute, is_trial: bool = False) -
     return Candidates(forecasters, min(offered, key=loss), origins[0], rows, predicted)
 
 
-def _calibration(log_odds: Array, wet: Array) -> tuple[float, float]:
-    """Platt's slope and intercept. A model with no skill gets the base rate, and is never turned upside down."""
+def _calibration(log_odds: Array, wet: Array, storms: int) -> tuple[float, float]:
+    """Platt's slope and intercept, drawn towards no change, since a storm's rows are hardly more than one sample."""
     if wet.all():
         return 1.0, 0.0
     line = quick.fit_logistic((log_odds - log_odds.mean())[:, None], wet, np.ones(len(wet)), np.array([10]))
-    slope = max(float(line["slopes"][0]), 1e-3)
-    return slope, float(line["intercept"] - slope * log_odds.mean())
+    slope = max(float(line["slopes"][0]), 0)  # A model is never turned upside down.
+    trust = storms / (storms + _TRUSTED_STORMS)
+    return 1 + trust * (slope - 1), trust * float(line["intercept"] - slope * log_odds.mean())

@@ -52,7 +52,8 @@ def find_surges(stack: Array, times: Array, height: int, white: float | None) ->
         fronts += _fronts(lane, *_best_paths(credit, wait, limit), onsets[:, lane], needed)
     for group in _together(fronts, times):
         if not _is_passer_by(stack, group):
-            yield _surge(stack, times, group)
+            start, end, strength = _surge(stack, times, group)
+            yield Surge(start - step / 2, end - step / 2, strength)  # A change comes before the frame that shows it.
 
 
 @kernel
@@ -148,9 +149,8 @@ def _surge(stack: Array, times: Array, group: list[_Front]) -> Surge:
             came.append(times[frame])
             gone.append(times[min(frame + 1 + is_gone.argmax(), len(times) - 1)])
     order = np.argsort(came, kind="stable")
-    (early, late), (early_gone, late_gone) = (
-        [np.median(half) for half in np.array_split(np.take(t, order), 2)] for t in (came, gone)
-    )
+    early, late = (np.median(half) for half in np.array_split(np.take(came, order), 2))
+    early_gone, late_gone = (np.quantile(half, 0.4) for half in np.array_split(np.take(gone, order), 2))
     if np.median(gone) >= times[span - 1] and span < len(times):
         return Surge(start, late, min(strength, 0.98))
     # What goes up last comes down first, so the pixels at the line itself are later still.
