@@ -112,7 +112,7 @@ def test_stored_trees_equal_lightgbms(monkeypatch):
 
 @pytest.mark.parametrize("kind", ["tcn", "transformer"])
 def test_networks_see_neither_test_rows_nor_the_future(season, kind):
-    settings = replace(SETTINGS, kinds=[kind], history=7200, shape=Shape(width=16, epochs=2))
+    settings = replace(SETTINGS, kinds=[kind], history=7200, shape=Shape(hidden=16, epochs=2))
     late = season["time"] >= CUT + pd.Timedelta("2D")
     stormy = season.assign(hs_m=season["hs_m"].mask(late, 6))
     first, second = train(season, settings), train(stormy, settings)
@@ -128,7 +128,7 @@ def test_sequence_models_learn_a_memory_that_static_ones_lack(season):
     wind = pd.Series(lfilter([0.44], [1, -0.9], np.random.default_rng(0).standard_normal(len(season))))
     severity = 0.4 * season["overtopped"].astype(float) * expit(2.5 * wind.shift(4).rolling(6).mean().fillna(0))
     table = season.assign(wind_speed_m_s=(10 + 3 * wind).clip(0), severity=severity)
-    settings = Settings("severity", kinds=["gbdt", "tcn", "transformer"], history=4 * 3600, shape=Shape(width=32))
+    settings = Settings("severity", kinds=["gbdt", "tcn", "transformer"], history=4 * 3600, shape=Shape(hidden=32))
     model = train(table, settings)
     errors = model.scores.query("split == 'test'").set_index("model")["mae"]
     assert errors[["tcn", "transformer"]].max() < errors[["gbdt", "constant"]].min()

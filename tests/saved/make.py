@@ -31,7 +31,7 @@ CASES = {
     },
     **{
         kind: (
-            f"otop-train season.tmp --kind {kind} --epochs 2 --width 8 --feedforward 8",
+            f"otop-train season.tmp --kind {kind} --epochs 2 --hidden 8 --feedforward 8",
             "otop-train predict forcing.csv",
         )
         for kind in ("logistic", "gbdt", "gbdt-temporal", "tcn", "transformer")

@@ -24,11 +24,11 @@ cli = Tool(
     \b
     gp-envelope      wall pressures to gas-pocket peaks, frequency and decay
     impact-train     wave states and snapshots to a model of those numbers
-    foam-detect      sea-surface video to active and passive foam
+    foam-detect      sea-surface video to breaking events and their statistics
     setup-gp         beach measurements to wave setup formulas
     wavelet-augment  simulated motions to ones with the measurements' features
-    otop-label       overtopping labels and wave-model output to a training table
-    otop-train       that table to an overtopping model
+    otop-label       CCTV or labels, and wave-model output, to a training table
+    otop-train       that table to overtopping forecasts and alerts
     """,
 )
 

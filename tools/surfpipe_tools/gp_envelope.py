@@ -188,7 +188,9 @@ def soliton(run: Run, depth: list[float], alpha: list[float], max_stroke: float 
     run.write(reachable(depth, alpha, max_stroke) if is_range else steering(depth[0], alpha[0], rate, max_stroke))
 
 
-@cli.verb(["gp-envelope demo | gp-envelope | gp-envelope scale --ratio 40"], writes=schema.SCALED)
+@cli.verb(
+    ["gp-envelope demo | gp-envelope | gp-envelope scale --ratio 40"], reads=schema.AT_MODEL_SCALE, writes=schema.SCALED
+)
 @options.files
 @click.option("--ratio", type=options.POSITIVE, required=True, help="Full-scale lengths over the model's.")
 @ambient_option
@@ -203,7 +205,11 @@ def scale(run: Run, files: list[str], ratio: float, ambient: float, unit: str | 
     run.write(at_full_scale(table, ratio, ambient, unit))
 
 
-@cli.verb(["setup-gp demo | gp-envelope exceedance --columns hs_m --tail pareto"], writes=schema.EXCEEDANCE)
+@cli.verb(
+    ["setup-gp demo | gp-envelope exceedance --columns hs_m --tail pareto"],
+    reads=schema.PEAKS,
+    writes=schema.EXCEEDANCE,
+)
 @options.files
 @click.option("--columns", type=options.NAMES, default=(), help="The peaks.  [default: p_max, or else all numbers]")
 @click.option("--tail", type=click.Choice(["weibull", "pareto"]), default="weibull", show_default=True, help="Its law.")

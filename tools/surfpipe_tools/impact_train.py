@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from surfpipe.errors import DataError, about
-from surfpipe.impact.schema import FOOTAGE, PREDICTIONS, REPORT, RUNS
+from surfpipe.impact.schema import FOOTAGE, NEW_RUNS, PREDICTIONS, REPORT, RUNS
 from surfpipe.progress import track
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
@@ -158,6 +158,7 @@ def report(run: Run, model: str | None, rows: bool) -> None:
 
 @cli.verb(
     ["impact-train demo | impact-train --targets p_max | impact-train predict --model - <(impact-train demo --seed 1)"],
+    reads=NEW_RUNS,
     writes=PREDICTIONS,
 )
 @options.files

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 cli = Tool("otop-train", "Train and score models that forecast wave overtopping from waves and water levels.")
 _QUICK = "otop-train demo | otop-train --kind logistic"
 _SHAPE: dict[str, tuple[click.ParamType[Any], str]] = {
-    "width": (click.IntRange(4, 1024), "A network's channels.  [default: 32 for tcn, 128 for transformer]"),
+    "hidden": (click.IntRange(4, 1024), "A network's channels.  [default: 32 for tcn, 128 for transformer]"),
     "layers": (click.IntRange(1, 8), "Its layers.  [default: 2]"),
     "feedforward": (click.IntRange(4, 4096), "The Transformer's inner width.  [default: 128]"),
     "dropout": (click.FloatRange(0, 0.9), "A network's dropout.  [default: 0.4 for tcn, 0.25 for transformer]"),
@@ -115,7 +115,11 @@ def report(run: Run, model: str | None) -> None:
     run.write(schema.REPORT.frame(run.model(model).scores))
 
 
-@cli.verb([f"{_QUICK} | otop-train predict --model - <(otop-train demo --seed 1)"], writes=schema.PREDICTIONS)
+@cli.verb(
+    [f"{_QUICK} | otop-train predict --model - <(otop-train demo --seed 1)"],
+    reads=schema.FORCING,
+    writes=schema.PREDICTIONS,
+)
 @options.files
 @options.model
 @click.option(
@@ -159,6 +163,7 @@ def _axis(text: str) -> tuple[str, tuple[float, ...]]:
 
 @cli.verb(
     ["otop-train demo | otop-train search --kind logistic --grid history=2h,12h --checkpoint done"],
+    reads=schema.TRAINING,
     writes=schema.SEARCH,
 )
 @_problem
@@ -182,7 +187,9 @@ def search(run: Run, files: list[str], grid: list[Any], trials: int | None, **gi
     run.write(search(table, _settings(**given), dict(grid), trials, run.compute))
 
 
-@cli.verb([f"{_QUICK} | otop-train importance --model - <(otop-train demo)"], writes=schema.IMPORTANCE)
+@cli.verb(
+    [f"{_QUICK} | otop-train importance --model - <(otop-train demo)"], reads=schema.TRAINING, writes=schema.IMPORTANCE
+)
 @options.files
 @options.model
 @click.option("--repeats", type=click.IntRange(1, 1000), default=5, metavar="N", help="Shuffles.  [default: 5]")
@@ -203,7 +210,9 @@ def importance(run: Run, files: list[str], model: str, repeats: int) -> None:
 
 
 @cli.verb(
-    ["otop-train demo | otop-train eurotop --structure rubble --crest-level 4.3 --roughness 0.4"], writes=schema.EUROTOP
+    ["otop-train demo | otop-train eurotop --structure rubble --crest-level 4.3 --roughness 0.4"],
+    reads=schema.AT_THE_TOE,
+    writes=schema.EUROTOP,
 )
 @options.files
 @click.option("--structure", "kind", type=click.Choice(["dike", "rubble", "wall"]), required=True, help="Its type.")

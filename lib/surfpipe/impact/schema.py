@@ -20,6 +20,7 @@ RUNS = Schema(
     Column(FRAMES, "int", "in an NPZ, uint8 (runs, snapshots, height, width), the earliest first", optional=True),
     Column("...", "float", f"the targets: {', '.join(TARGETS)}"),
 )
+NEW_RUNS = Schema(*RUNS.columns[:-1], Column("...", "float", "any other inputs of the model", optional=True))
 REPORT = Schema(
     Column("model", "text", "the kind, or mean: the baseline that predicts the training mean"),
     Column("target", "text", "what was predicted"),

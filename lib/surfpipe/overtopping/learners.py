@@ -23,7 +23,7 @@ _MOST_VARIABLES, _SELECTION_ROWS = 8, 3000
 class Shape:
     """A network's. What is not given is the paper's."""
 
-    width: int | None = None
+    hidden: int | None = None
     layers: int = 2
     feedforward: int = 128
     dropout: float | None = None

@@ -114,7 +114,7 @@ SEARCH = Schema(
     *(Column(f"{name}_s", "float", f"its --{name.replace('_', '-')}") for name in TIME_AXES),
     *(
         Column(name, "int", f"its --{name}, if the grid varies that", optional=True)
-        for name in ("width", "layers", "feedforward")
+        for name in ("hidden", "layers", "feedforward")
     ),
     Column("dropout", "float", "the same", optional=True),
     Column("gain", "float", "by how much it beats the baseline on validation, in PR-AUC or MAE"),
@@ -127,6 +127,12 @@ IMPORTANCE = Schema(
     Column("name", "text", "which; runup is √Hs × T"),
     Column("importance", "float", "the PR-AUC that is lost, or the MAE that is gained, when it is shuffled"),
     Column("spread", "float", "the standard deviation of that among the shuffles"),
+)
+AT_THE_TOE = Schema(
+    Column("hs_m", "float", "the significant wave height at the toe"),
+    Column("water_level_m", "float", "the still water level"),
+    Column("tm10_s", "float", "for a dike or with --toe-level, Tm−1,0; or tp_s", optional=True),
+    Column("dir_deg", "float", "with --facing, the waves' direction", optional=True),
 )
 EUROTOP = Schema(Column(DISCHARGE, "float", "the mean discharge in m³/s for each metre of crest"))
 PREDICTIONS = Schema(

@@ -30,8 +30,8 @@ _PAPERS_TASKS = {
     "target_window": (2400, 4800, 7200),
 }
 _PAPERS_SHAPES: dict[str, Grid] = {
-    "tcn": {"width": (32, 64), "layers": (2, 3), "dropout": (0.1, 0.25, 0.4)},
-    "transformer": {"width": (64, 128), "layers": (2, 3), "feedforward": (128, 256), "dropout": (0.1, 0.25)},
+    "tcn": {"hidden": (32, 64), "layers": (2, 3), "dropout": (0.1, 0.25, 0.4)},
+    "transformer": {"hidden": (64, 128), "layers": (2, 3), "feedforward": (128, 256), "dropout": (0.1, 0.25)},
 }
 
 

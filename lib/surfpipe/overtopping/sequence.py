@@ -39,8 +39,8 @@ class Windows:
 
 
 def _build(fitted: Mapping[str, Array]) -> nn.Module:
-    steps, width, layers, feedforward = fitted["sizes"].tolist()
-    given = len(fitted["channels"]) + 1, steps, width, layers, float(fitted["dropout"])
+    steps, hidden, layers, feedforward = fitted["sizes"].tolist()
+    given = len(fitted["channels"]) + 1, steps, hidden, layers, float(fitted["dropout"])
     return Transformer(*given, feedforward) if feedforward else TCN(*given)
 
 
@@ -51,10 +51,10 @@ def schedule_for(kind: str, epochs: int) -> Schedule:
 
 def fit(kind: str, predictors: Predictors, sample: Sample, shape: Shape, compute: Compute, name: str) -> quick.Fitted:
     """The last quarter of the wet rows, with their calms, is held out to stop early."""
-    width, dropout = shape.width or _PAPERS[kind][0], _PAPERS[kind][1] if shape.dropout is None else shape.dropout
-    if predictors.history >= MAX_STEPS or (kind != "tcn" and width % HEADS):
+    hidden, dropout = shape.hidden or _PAPERS[kind][0], _PAPERS[kind][1] if shape.dropout is None else shape.dropout
+    if predictors.history >= MAX_STEPS or (kind != "tcn" and hidden % HEADS):
         raise DataError(
-            f"a network takes a --history of under {MAX_STEPS} bins, and a Transformer a --width in {HEADS}s"
+            f"a network takes a --history of under {MAX_STEPS} bins, and a Transformer a --hidden in {HEADS}s"
         )
     device, matrix = choose_device(compute.device), predictors.table.to_numpy()
     fitted = learners.fit_quick("logistic", predictors, predictors.core, sample, compute.seed)
@@ -62,7 +62,7 @@ def fit(kind: str, predictors: Predictors, sample: Sample, shape: Shape, compute
     channels = predictors.table.columns.get_indexer(predictors.static)
     values = matrix[np.ix_(sample.rows, channels)]
     mean = quick.centre_of(values, np.ones(len(values)))
-    sizes = predictors.history + 1, width, shape.layers, shape.feedforward * (kind != "tcn")
+    sizes = predictors.history + 1, hidden, shape.layers, shape.feedforward * (kind != "tcn")
     fitted |= {"channels": channels, "mean": mean, "spread": np.nan_to_num(values - mean).std(axis=0).clip(1e-9)}
     fitted |= {"sizes": np.array(sizes), "dropout": np.array(dropout)}
 

@@ -59,6 +59,11 @@ THEORY = Schema(
     Column("p_min_bagnold_pa", "float", "his lowest"),
     Column("f_ratio", "float", "measured over theory, like p_max_ratio and p_min_ratio", optional=True),
 )
+AT_MODEL_SCALE = Schema(
+    Column("p_max", "float", "the highest gauge pressure; the other columns of `fit` are scaled if they are there"),
+    Column("unit", "text", "its unit, unless the header or --unit gives it", optional=True),
+)
+PEAKS = Schema(Column("p_max", "float", "one peak a row, in any unit; or the --columns"))
 SCALED = Schema(
     Column("p_max_froude", "float", "p_max times the ratio, in its own unit; likewise p_min_froude"),
     Column("f_max_froude_hz", "float", "by Froude; likewise the decay rates, the rise time and the impulse"),

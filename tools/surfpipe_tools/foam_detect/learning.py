@@ -108,6 +108,7 @@ def train(run: Run, files: list[str], **given: Any) -> None:
         """printf 'frame,x_px,y_px,active\\n20,10,10,0\\n' > points.csv
 foam-detect demo | foam-detect | foam-detect report --points points.csv"""
     ],
+    reads=POINTS,
     writes=SCORES,
 )
 @click.argument("subject", required=False, type=options.FILE, metavar="[MODEL|ROWS]")

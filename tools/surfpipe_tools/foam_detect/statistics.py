@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from surfpipe.foam.schema import EVENTS, LAMBDA, STATISTICS
+from surfpipe.foam.schema import EVENTS, LAMBDA, STATISTICS, TRACKED
 from surfpipe_tools.foam_detect.command import cli
 from surfpipe_tools.shell import options
 from surfpipe_tools.shell.run import Run
@@ -43,7 +43,7 @@ def events_in(
     return read_events(table, by, peak_period or peak_frequency, is_frequency=bool(peak_frequency))
 
 
-@cli.verb([TO_EVENTS], writes=EVENTS)
+@cli.verb([TO_EVENTS], reads=TRACKED, writes=EVENTS)
 @options.files
 @click.option("--rows", is_flag=True, help="Keep the patches, and add `event` to them.")
 @click.option(
@@ -80,7 +80,7 @@ def track(run: Run, files: list[str], rows: bool, **given: Any) -> None:
     run.write(add(table, numbers.to_frame()) if rows else found)
 
 
-@cli.verb([f"{TO_EVENTS} | foam-detect stats --peak-period 4"], writes=STATISTICS)
+@cli.verb([f"{TO_EVENTS} | foam-detect stats --peak-period 4"], reads=EVENTS, writes=STATISTICS)
 @options.files
 @peak
 @by
@@ -97,7 +97,7 @@ def stats(run: Run, files: list[str], **given: Any) -> None:
     run.write(statistics(events))
 
 
-@cli.verb([f"{TO_EVENTS} | foam-detect lambda --bin 0.5"], name="lambda", writes=LAMBDA)
+@cli.verb([f"{TO_EVENTS} | foam-detect lambda --bin 0.5"], name="lambda", reads=EVENTS, writes=LAMBDA)
 @options.files
 @click.option("--bin", "width", type=options.POSITIVE, help="The bins' width in speed.  [default: 0.2 m/s]")
 @by

@@ -1,5 +1,6 @@
 """Verbs that look at video, and the demo that makes some."""
 
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +28,13 @@ def _crest(required: bool = False) -> options.Decorator:
     return click.option("--crest", required=required, metavar="LINE", help=help)
 
 
-def _first_frame(path: str) -> "Array":
+def _picture(path: str, number: int = 0) -> "Array":
     from surfpipe.io.video import open_footage
 
     with open_footage(path, fps=1) as footage:
-        return next(iter(footage.frames)).grey
+        for frame in islice(footage.frames, number, None):
+            return frame.grey
+        raise DataError(f"it has no frame {number}")
 
 
 @cli.verb([f"{_LABEL} | otop-label events"], writes=SECONDS)
@@ -68,7 +71,7 @@ def video(run: Run, files: list[str], crest: str, origin: str | None, tz: str | 
     from surfpipe.overtopping.cctv.labelling import RATE_HZ, Site, label_video
     from surfpipe.overtopping.exports import time_in_name
 
-    site = Site(read_crest(crest), given["land"], _first_frame(given["view"]) if given["view"] else None)
+    site = Site(read_crest(crest), given["land"], _picture(given["view"]) if given["view"] else None)
 
     def label(path: str, source: str) -> "pd.DataFrame":
         with open_footage(path, given["fps"], threads=max(run.jobs // len(files), 1), thinned_to=RATE_HZ) as footage:
@@ -78,7 +81,7 @@ def video(run: Run, files: list[str], crest: str, origin: str | None, tz: str | 
     write_each(run, files, label, goes_on=True)
 
 
-@cli.verb([f"{_LABEL} | otop-label review site/*.mp4 --out-dir review"], writes=CORRECTIONS)
+@cli.verb([f"{_LABEL} | otop-label review site/*.mp4 --out-dir review"], reads=SECONDS, writes=CORRECTIONS)
 @options.video_and_rows
 @click.option("--out-dir", "folder", type=click.Path(file_okay=False), required=True, help="Where to write.")
 @_crest()
@@ -114,19 +117,19 @@ def review(run: Run, video: str, rows: str, fps: float | None, folder: str, cres
 @click.option("--storm", type=click.IntRange(1), metavar="N", help="Draw this storm, with half a day either side.")
 @span
 @_crest()
-@click.option("--frame", is_flag=True, help="FILE is a video: draw its first frame with pixel axes, as --crest does.")
+@click.option("--frame", type=click.IntRange(0), metavar="N", help="Draw this frame of a video.  [with --crest: 0]")
 @options.reading
 @options.metocean
 @options.picture_output
-def plot(run: Run, files: list[str], storm: int | None, crest: str | None, frame: bool, **limits: Any) -> None:
-    """Draw bins or labels as the paper's Figure 5, or forcing, scores, or a video's first frame."""
+def plot(run: Run, files: list[str], storm: int | None, crest: str | None, frame: int | None, **limits: Any) -> None:
+    """Draw bins or labels as the paper's Figure 5, or forcing, scores, or a video's frame with pixel axes."""
     files = list(run.inputs(files))
     from surfpipe.io.columns import find
     from surfpipe.overtopping import bins, label_plots
     from surfpipe.overtopping.cctv.crest import read_crest
 
-    if crest or frame:
-        run.draw(lambda: label_plots.plot_view(_first_frame(files[0]), read_crest(crest) if crest else None))
+    if crest or frame is not None:
+        run.draw(lambda: label_plots.plot_view(_picture(files[0], frame or 0), read_crest(crest) if crest else None))
         return
     table, labels = run.table(files), None
     if {"precision", "rmse"} & set(table):

@@ -165,7 +165,11 @@ def forcing(run: Run, files: list[str], **axis: Any) -> None:
     run.write(on_one_axis(tables, **axis))
 
 
-@cli.verb([f"{_SITE}\notop-label compare site/hindcast.tab --tz UTC --reference site/gauge.csv"], writes=COMPARISON)
+@cli.verb(
+    [f"{_SITE}\notop-label compare site/hindcast.tab --tz UTC --reference site/gauge.csv"],
+    reads=FORCING,
+    writes=COMPARISON,
+)
 @options.files
 @click.option(
     "--reference",
