@@ -145,6 +145,7 @@ def test_importance_finds_what_matters(season, model):
     assert found["variable"].idxmax() == "water_level_m"
     # In the generator, wave direction matters about ten times as much as wind direction; a few test storms blur that.
     assert found["variable", "dir_deg"] > 2 * found["variable", "wind_dir_deg"]
+    assert set(found["input"].nlargest(2).index) == {"hs_m", "water_level_m"}
     assert found["variable"].sum() == pytest.approx(found["feature"].sum())
 
 

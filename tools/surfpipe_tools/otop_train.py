@@ -199,7 +199,7 @@ def search(run: Run, files: list[str], grid: list[Any], trials: int | None, **gi
 @options.seed
 @options.jobs
 def importance(run: Run, files: list[str], model: str, repeats: int) -> None:
-    """Give the score that a model loses when each feature is shuffled, on bins from its test period on."""
+    """Give the score that a model loses when each input or feature is shuffled, on bins from its test period on."""
     table = run.table(files)
     from surfpipe.overtopping.importance import importance
     from surfpipe.overtopping.season import read_season

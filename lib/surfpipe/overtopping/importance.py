@@ -20,12 +20,15 @@ from surfpipe.overtopping.season import Horizon, Season
 log = logging.getLogger(__name__)
 
 
-def importance(model: Model, season: Season, compute: Compute, repeats: int = 5, most: int = 10_000) -> pd.DataFrame:
+def importance(
+    model: Model, season: Season, compute: Compute, repeats: int = 5, most: int = 10_000, with_features: bool = True
+) -> pd.DataFrame:
     """A table of `IMPORTANCE`, from the model's test period on. About `most` weighted rows stand for all."""
     horizon, main = Horizon(**model.settings["horizon"]), model.settings["main"]
     if season.step != horizon.step:
         raise DataError(f"these bins last {season.step} s and the model's {horizon.step} s; see otop-label --step")
-    table = horizon.predictors(season.forcing[check_inputs(model, season.forcing)], main).table
+    forcing = season.forcing[check_inputs(model, season.forcing)]
+    table = horizon.predictors(forcing, main).table
     target, matrix, forecaster = season.target(horizon), table.to_numpy(), Forecaster.from_model(model)
     rows = np.flatnonzero(~np.isnan(target) & table[main].notna().all(axis=1))
     unseen = rows[season.seconds[rows] >= pd.Timestamp(model.settings["test_from"]).timestamp()]
@@ -38,21 +41,29 @@ def importance(model: Model, season: Season, compute: Compute, repeats: int = 5,
     risk = forecaster.predict(Features(matrix, rows), compute.device)
     sample = thinned(Sample(rows, target[rows], np.ones(len(rows))), risk, most, compute.seed)
     whole, rng = skill(sample, risk[rows.searchsorted(sample.rows)]), np.random.default_rng(compute.seed)
-    shifts, first = rng.uniform(0.1, 0.9, repeats), max(rows[0] - horizon.gap, 0)
-    part = table[first : rows[-1] + 1]
+    span = slice(max(rows[0] - horizon.gap, 0), rows[-1] + 1 + horizon.gap)
+    forcing, table = forcing[span], table[span]
+    shifts = (rng.uniform(0.1, 0.9, repeats) * len(table)).astype(int).tolist()
 
-    def costs(column: int) -> list[float]:
-        spoilt, found = Features(part.to_numpy(copy=True), sample.rows - first), []
-        for shift in shifts:
-            spoilt.matrix[:, column] = _shifted(part, part.columns[column], int(shift * len(part)))
-            found.append(whole - skill(sample, forecaster.predict(spoilt, compute.device)))
-        return found
+    def cost(spoilt: pd.DataFrame) -> float:
+        features = Features(spoilt.to_numpy(), sample.rows - span.start)
+        return whole - skill(sample, forecaster.predict(features, compute.device))
 
-    used = np.unique(np.concatenate([member["columns"] for member in forecaster.members.values()]))
-    by_feature = pd.DataFrame(map_jobs(costs, used.tolist(), compute.jobs, "feature"), table.columns[used])
+    def input_costs(name: str) -> list[float]:
+        spoilt = (forcing.assign(**{name: np.roll(forcing[name], shift)}) for shift in shifts)
+        return [cost(horizon.predictors(each, main).table) for each in spoilt]
+
+    def feature_costs(name: str) -> list[float]:
+        return [cost(table.assign(**{name: _shifted(table, name, shift)})) for shift in shifts]
+
+    costs = {"input": pd.DataFrame(map_jobs(input_costs, list(forcing), compute.jobs, "input"), forcing.columns)}
+    if with_features:
+        used = table.columns[np.unique(np.concatenate([member["columns"] for member in forecaster.members.values()]))]
+        by_feature = pd.DataFrame(map_jobs(feature_costs, list(used), compute.jobs, "feature"), used)
+        costs |= {"variable": by_feature.groupby(variable_of).sum(), "feature": by_feature}
     parts = [
         pd.DataFrame({"by": by, "name": own.index, "importance": own.mean(axis=1), "spread": own.std(axis=1)})
-        for by, own in (("variable", by_feature.groupby(variable_of).sum()), ("feature", by_feature))
+        for by, own in costs.items()
     ]
     return IMPORTANCE.frame(pd.concat(part.sort_values("importance", ascending=False) for part in parts))
 

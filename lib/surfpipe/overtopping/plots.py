@@ -16,7 +16,7 @@ _MOST_BARS = 15
 
 @styled()
 def plot_model(model: Model) -> Figure:
-    """On the test period: the paper's Figures 8 to 11, reliability, and its Figure 6 by variable."""
+    """On the test period: the paper's Figures 8 to 11, reliability, and the importance of each input."""
     scores, is_severity = model.scores.query("split == 'test'").set_index("model"), model.settings["task"] == "severity"
     if not scores["storms"].any():
         raise DataError("the test period has no overtopping, so there is nothing to draw; see `report`")

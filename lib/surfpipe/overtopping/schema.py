@@ -123,7 +123,7 @@ SEARCH = Schema(
     _BASE_RATE,
 )
 IMPORTANCE = Schema(
-    Column("by", "text", "feature, or variable for the sum over a variable's features"),
+    Column("by", "text", "input, a column of forcing with all that is made from it; feature; or variable, their sum"),
     Column("name", "text", "which; runup is √Hs × T"),
     Column("importance", "float", "the PR-AUC that is lost, or the MAE that is gained, when it is shuffled"),
     Column("spread", "float", "the standard deviation of that among the shuffles"),

@@ -58,7 +58,7 @@ def train(frame: pd.DataFrame, settings: Settings, compute: Compute) -> Model:
     model = found.forecasters[found.chosen].to_model(inputs, problem.horizon, notes, REPORT.frame(report))
     model.curves = {name: scoring.curves(problem, verdicts) for name, verdicts in pooled.items()}
     if features.rows.size and problem.target[features.rows].any():
-        ranked = importance(model, season, compute, repeats=1, most=1000).query("by == 'variable'")
+        ranked = importance(model, season, compute, repeats=1, most=1000, with_features=False)
         model.curves[chosen] |= ranked[["name", "importance"]].to_dict("list")
     return model
 
