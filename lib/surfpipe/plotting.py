@@ -1,19 +1,15 @@
 """The one style of every plot."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ContextDecorator
 from datetime import tzinfo
 from importlib import import_module
 from typing import IO, Any
 
-# Without a writable home, matplotlib says so at import and carries on.
-logging.getLogger("matplotlib").setLevel(logging.ERROR)
+import matplotlib
+from matplotlib.figure import Figure
 
-import matplotlib  # noqa: E402
-from matplotlib.figure import Figure  # noqa: E402
-
-from surfpipe.quantities import identify  # noqa: E402
+from surfpipe.quantities import identify
 
 _STYLE: Any = {
     "text.parse_math": False,  # A $ in a user's text is a dollar sign.

@@ -54,6 +54,10 @@ def test_two_runs_at_once_under_cron(sh, demos, name):
     assert ([step["tool"] for step in history], history[0]["synthetic"]) == ([name, name], True)
 
 
+def test_plot_is_silent_without_a_writable_home(sh, demos):
+    assert sh.ok(f"env -i HOME=/dev/null PATH=$PATH gp-envelope plot {demos}/gp-envelope").startswith(b"\x89PNG")
+
+
 def test_kernels_run_where_no_folder_can_hold_their_cache(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert kernel(lambda x: x + 1)(1) == 2

@@ -143,6 +143,7 @@ class Tool(click.Group):
         # Stages of a pipe share the cores, and BLAS threads would change sums with the core count.
         for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Without a writable home, it says so and carries on.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Imports make many objects and little garbage, and collecting at exit frees what the system will anyway.
         gc.set_threshold(200_000)
