@@ -96,3 +96,23 @@ def test_calm_sea_goes_through_the_pipe(sh):
 def test_drifting_foam_alone_makes_no_event_even_in_pixels():
     look = Look(old_foam=0.65, drift_m_s=0.5)
     assert track(scan_sea(Sea(2, 12, whitecaps=0, look=look)), Tracking())[0]["event"].count() == 0
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        (roller(), "repeats a patch"),
+        (pd.concat([roller(y=y, seconds=30) for y in (30, 170)]), "started its frames again"),
+        (roller(start=5).assign(record_s=60), "several values of record_s"),
+        (roller(source="b").filter(regex="^(?!.*_m2?$)"), "is in pixels"),
+    ],
+)
+def test_scans_that_cannot_be_one_are_refused(second, words):
+    with pytest.raises(DataError, match=words):
+        events_of(roller(), second)
+
+
+def test_one_name_in_two_files_is_two_recordings(sh):
+    for name in "ab":
+        roller().to_parquet(sh.folder / name)
+    assert sh.table("foam-detect track a b")["source"].tolist() == ["a:a", "b:a"]

@@ -112,3 +112,15 @@ def test_other_thresholds_find_the_whitecap(threshold):
     sea = Sea(seed=3, duration=8, whitecaps=1)
     (cap,), active = sea.truth().itertuples(), scan_sea(sea, threshold=threshold).query("active")
     assert active["time_s"].min() == pytest.approx(cap.start_s, abs=0.2)
+
+
+def test_gaps_and_frozen_spells_are_not_watched_time():
+    noise = np.random.default_rng(0).integers(60, 70, (60, 64, 64), np.uint8)
+    times, still = np.arange(60) / 10, np.full_like(noise, 60)
+
+    def seconds(times, pictures):
+        return scan(map(Frame, range(60), times, pictures), "sea", Settings())["record_s"][0]
+
+    assert seconds(times + 300 * (times >= 3), noise) == pytest.approx(6)
+    assert seconds(times, noise[np.minimum(range(60), 29)]) == pytest.approx(3)
+    assert seconds(times, still) == pytest.approx(6)

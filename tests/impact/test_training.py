@@ -98,3 +98,13 @@ def test_kriging_equals_scikit_learns():
     kernel = 2 * kernels.RBF([2, 0.5]) + kernels.DotProduct() + kernels.WhiteKernel(0.3)
     expected = GaussianProcessRegressor(kernel, optimizer=None).fit(inputs, values).predict(new, return_std=True)
     np.testing.assert_allclose(ours.predict(new), expected, rtol=1e-6)
+
+
+def test_measured_repeats_share_a_fold_and_headers_give_units(runs):
+    table = runs[0].runs[["depth_m", "alpha", "p_max"]]
+    measured = table["depth_m"] + np.random.default_rng(0).uniform(-1e-4, 1e-4, len(table))
+    given = pd.DataFrame({"depth_m": measured, "alpha": table["alpha"], "p_max [kPa]": table["p_max"] / 1000})
+    rows = held_out_rows(train(DataSet(given), Settings(), COMPUTE))
+    assert rows["fold"].groupby([table["depth_m"], table["alpha"]]).nunique().max() == 1
+    np.testing.assert_allclose(rows["p_max"], table["p_max"])
+    assert set(rows["unit"]) == {"Pa"}

@@ -61,3 +61,12 @@ def test_folder_of_unpadded_twelve_bit_pictures(tmp_path):
     cv2.imwrite(str(tmp_path / "cam-12.png"), np.zeros((4, 8), np.uint8))
     with pytest.raises(DataError, match="frame 12 is"):
         read(tmp_path, fps=2)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "times"), [([1, 2, 4], [0, 1, 3]), ([0, 5, 10], [0, 1, 2]), ([58, 59, 100], [0, 1, 2])]
+)
+def test_skipped_numbers_are_dropped_frames(tmp_path, numbers, times):
+    for number in numbers:
+        cv2.imwrite(str(tmp_path / f"cam2-{number}.png"), PICTURES[0])
+    assert [frame.time for frame in read(tmp_path, fps=1)] == times

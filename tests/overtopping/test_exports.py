@@ -65,3 +65,18 @@ def test_boris(data):
 )
 def test_time_in_name(name):
     assert time_in_name(name, "Asia/Seoul") == pd.Timestamp("2024-10-20 06:30+09:00")
+
+
+@pytest.mark.parametrize(
+    ("name", "utc"),
+    [
+        ("2024-12-01T10-00-00+0900.mp4", "01:00"),
+        ("20241201T100000-0330.mp4", "13:30"),
+        ("2024-12-01 10.00.00 PM.mp4", "21:00"),
+        ("2024-12-01 12.30 am UTC.mp4", "00:30"),
+        ("20241201_100000-0100.mp4", "09:00"),
+        ("20241201T1000-1030_amble.mp4", "09:00"),
+    ],
+)
+def test_zones_and_halves_of_the_day_in_names(name, utc):
+    assert time_in_name(name, "+01:00") == pd.Timestamp(f"2024-12-01T{utc}Z")

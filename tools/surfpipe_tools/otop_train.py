@@ -21,6 +21,7 @@ _SHAPE: dict[str, tuple[click.ParamType[Any], str]] = {
     "feedforward": (click.IntRange(4, 4096), "The Transformer's inner width.  [default: 128]"),
     "dropout": (click.FloatRange(0, 0.9), "A network's dropout.  [default: 0.4 for tcn, 0.25 for transformer]"),
 }
+_NOT_FOR = {"dike": ["toe_level"], "rubble": ["toe_level", "berm", "parapet"], "wall": ["roughness", "berm", "parapet"]}
 _problem = options.together(
     options.files,
     click.option(
@@ -219,8 +220,8 @@ def importance(run: Run, files: list[str], model: str, repeats: int) -> None:
 @click.option("--crest-level", type=float, required=True, metavar="M", help="Its height, on the water level's datum.")
 @click.option("--slope", type=options.value_of("slope"), help="A dike's tangent, 0.25 for 1:4.")
 @click.option("--roughness", type=options.SHARE, help="γf: 1 if smooth, about 0.4 for rock. A rubble mound needs it.")
-@click.option("--berm", type=options.SHARE, default=1.0, help="A dike's γb.  [default: 1]")
-@click.option("--parapet", type=options.SHARE, default=1.0, help="A dike's γv.  [default: 1]")
+@click.option("--berm", type=options.SHARE, help="A dike's γb.  [default: 1]")
+@click.option("--parapet", type=options.SHARE, help="A dike's γv.  [default: 1]")
 @click.option("--toe-level", type=float, metavar="M", help="The bed at a wall that has a foreshore.  [default: deep]")
 @click.option(
     "--facing", type=float, metavar="DEG", help="The direction of waves that strike squarely.  [default: all do]"
@@ -229,14 +230,18 @@ def importance(run: Run, files: list[str], model: str, repeats: int) -> None:
 @options.reading
 @options.metocean
 @options.table_output
-def eurotop(run: Run, files: list[str], point: str | None, roughness: float | None, **given: Any) -> None:
+def eurotop(run: Run, files: list[str], point: str | None, **given: Any) -> None:
     """Add the mean discharge by EurOtop 2018. `fit` then takes it as an input, and reports it as a baseline."""
-    if (given["kind"] == "dike" and not given["slope"]) or (given["kind"] == "rubble" and not roughness):
+    if (given["kind"] == "dike" and not given["slope"]) or (given["kind"] == "rubble" and not given["roughness"]):
         raise click.UsageError("A dike needs --slope, and a rubble mound --roughness.")
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in _NOT_FOR[given["kind"]]:
+        if name in given:
+            raise click.UsageError(f"--{name.replace('_', '-')} has no part in that structure's formula.")
     table = run.table(files)
     from surfpipe.overtopping.eurotop import Structure, add_discharge
 
-    run.write(add_discharge(table, Structure(roughness=roughness or 1, **given), point))
+    run.write(add_discharge(table, Structure(**given), point))
 
 
 @cli.verb([f"{_QUICK} | otop-train plot -o skill.png"])

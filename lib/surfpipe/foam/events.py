@@ -8,11 +8,11 @@ import pandas as pd
 
 from surfpipe.arrays import Array
 from surfpipe.foam import kinematics, linking
-from surfpipe.foam.schema import ELLIPSE, EVENTS, METRES, PATCHES, PIXELS, TRACKED, Units
+from surfpipe.foam.schema import ELLIPSE, EVENTS, METRES, MIXED_UNITS, PATCHES, PIXELS, TRACKED, Units
 from surfpipe.io import columns
 
 _ON_SEA = ["x_m", "y_m", "major_m", "minor_m", "sea_angle_deg"]
-_LEAST_ADVANCE_PX = 2
+_LEAST_ADVANCE_PX, _FEWEST_IN_A_SCAN = 2, 30
 _FASTEST_M_S = 30
 """The speed of a 19 s wave in deep water. Anything faster is a bird, or an error near the horizon."""
 
@@ -31,6 +31,7 @@ class Tracking:
 def track(table: pd.DataFrame, tracking: Tracking) -> tuple[pd.DataFrame, pd.Series]:
     """A table of `EVENTS`, and each patch's event. Added columns that are constant within each source are kept."""
     patches = columns.conform(table, TRACKED)
+    _check_records(patches)
     units = METRES if "x_m" in patches else PIXELS
     if units is METRES and "sea_angle_deg" not in patches:
         patches["sea_angle_deg"] = patches["angle_deg"]
@@ -47,6 +48,25 @@ def track(table: pd.DataFrame, tracking: Tracking) -> tuple[pd.DataFrame, pd.Ser
         rows += [about | {"event": number} | event for number, (_, event) in enumerate(found, 1)] or [about]
     events = pd.DataFrame(rows).reindex(columns=[*record, "event", "start_s", "duration_s", *_placed(units)])
     return EVENTS.frame(events), numbers
+
+
+def _check_records(patches: pd.DataFrame) -> None:
+    """Each source must be one scan, and all must be in the same units."""
+    if "view_area_m2" in patches and patches["view_area_m2"].count():
+        columns.refuse(patches["source"], patches["view_area_m2"].isna(), MIXED_UNITS)
+    remedy = "give each scan as a file of its own, or with a source of its own"
+    active = patches[patches["active"].fillna(False)]
+    columns.refuse(active["source"], active.duplicated(["source", "frame", *ELLIPSE]), f"repeats a patch; {remedy}")
+    if "record_s" not in patches:
+        return
+    lengths = patches["record_s"].groupby(patches["source"]).transform("nunique")
+    columns.refuse(patches["source"], lengths > 1, f"has several values of record_s; {remedy}")
+    # Two stretches of rows that each run through most of the record are two scans.
+    stretches = active["time_s"].groupby([active["source"], (active["time_s"].diff() < 0).cumsum()])
+    spans = stretches.transform("max") - stretches.transform("min")
+    is_scan = (stretches.cumcount() == _FEWEST_IN_A_SCAN) & (spans > active["record_s"] / 2)
+    is_another = is_scan & (is_scan.groupby(active["source"]).cumsum() > 1)
+    columns.refuse(active["source"], is_another, f"has started its frames again; {remedy}")
 
 
 def _placed(units: Units) -> list[str]:

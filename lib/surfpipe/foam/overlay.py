@@ -6,6 +6,7 @@ import cv2
 import pandas as pd
 
 from surfpipe.arrays import Array
+from surfpipe.errors import DataError
 from surfpipe.foam.events import Tracking, track
 from surfpipe.foam.schema import ELLIPSE, TRACKED
 from surfpipe.io import columns
@@ -17,10 +18,15 @@ _EVENTS = ((255, 50, 40), (255, 170, 0), (255, 60, 220), (50, 220, 70), (250, 24
 
 def overlay(frames: Iterable[Frame], table: pd.DataFrame) -> Iterator[tuple[float, Array]]:
     """Each frame's time and RGB picture. Rows that have no `event` are tracked first."""
+    if columns.find(table, "duration_s") and not columns.find(table, "frame"):
+        raise DataError("these are events, not patches; give the rows of `scan`, or of `track --rows`")
     event = columns.take(table, "event") if columns.find(table, "event") else track(table, Tracking())[1]
     rows = columns.conform(table, TRACKED).assign(event=event).dropna(subset=["frame", *ELLIPSE])
     rows = rows.fillna({"event": 0, "active": False}).sort_values(["frame", "event", "area_px"])
-    numbers, shapes = rows["frame"].to_numpy(float), rows[[*ELLIPSE, "active", "event"]].to_numpy(float)
+    return _drawn(frames, rows["frame"].to_numpy(float), rows[[*ELLIPSE, "active", "event"]].to_numpy(float))
+
+
+def _drawn(frames: Iterable[Frame], numbers: Array, shapes: Array) -> Iterator[tuple[float, Array]]:
     for frame in frames:
         picture = cv2.cvtColor(frame.grey, cv2.COLOR_GRAY2RGB)
         scale, labels = max(picture.shape[1] / 1400, 0.9), {}

@@ -1,7 +1,6 @@
 """From frames to one row a patch of foam."""
 
 import logging
-from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from surfpipe.foam.clusters import KIND, find_clusters
 from surfpipe.foam.ellipses import cut_to_fit
 from surfpipe.foam.region import view_mask
 from surfpipe.foam.schema import PATCHES
+from surfpipe.foam.watch import Watch
 from surfpipe.io.video import Frame
 
 log = logging.getLogger(__name__)
@@ -56,17 +56,17 @@ def scan_in_blocks(
     brightness = Brightness(opening, view)
     log.info("%s: foam is %.0f grey levels above the background", source, brightness.thresholds.foam)
     del opening
-    rows, times, patches = SpooledTemporaryFile(_BLOCK_BYTES), array("d"), np.empty((0, 7))  # noqa: SIM115
+    rows, watch, patches = SpooledTemporaryFile(_BLOCK_BYTES), Watch(), np.empty((0, 7))  # noqa: SIM115
     for frame, step, later in _with_later(_with_steps(everything)):
         if step is not None:
             patches = _patches(np.ascontiguousarray(frame.grey), later, step, brightness, view, settings)
             if scorer and len(patches):
                 patches[:, -1] = scorer(frame.grey, patches[:, :2])
         rows.write(np.column_stack([np.tile([frame.number, frame.time], (len(patches), 1)), patches]).tobytes())
-        times.append(frame.time)
+        watch.see(frame)
     if not rows.tell():
         rows.write(np.full(len(_MEASURED), np.nan).tobytes())
-    record = {"source": source, "record_s": np.ptp(times) + np.median(np.diff(times)), "view_area_px": view.sum()}
+    record = {"source": source, "record_s": watch.seconds(source), "view_area_px": view.sum()}
 
     def blocks() -> Iterator[pd.DataFrame]:
         with rows:

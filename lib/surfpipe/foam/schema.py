@@ -26,6 +26,7 @@ METRES = Units("m", "speed_m_s", "major_m", "minor_m", "area_m2", "length_time_m
 PIXELS = Units(
     "px", "speed_px_s", "major_px", "minor_px", "area_px", "length_time_px_s", "area_time_px_s", "view_area_px"
 )
+MIXED_UNITS = "is in pixels, and other rows are in metres; scan it with --pixel-size or --camera"
 ELLIPSE = ["x_px", "y_px", "major_px", "minor_px", "angle_deg"]
 DEFAULT_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 BACKBONES = {
@@ -37,7 +38,7 @@ BACKBONES = {
 }
 """The paper's, and their names in timm."""
 _RECORD = (
-    Column("record_s", "float", "the length of footage that was scanned"),
+    Column("record_s", "float", "the length of footage that was scanned, without gaps or frozen spells"),
     Column("view_area_px", "int", "the area that was scanned"),
     Column("view_area_m2", "float", "the same", optional=True),
 )

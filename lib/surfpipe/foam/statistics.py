@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surfpipe.errors import DataError
-from surfpipe.foam.schema import LAMBDA, METRES, PIXELS, STATISTICS, Units
+from surfpipe.foam.schema import LAMBDA, METRES, MIXED_UNITS, PIXELS, STATISTICS, Units
 from surfpipe.io import columns
 from surfpipe.learn.metrics import pearson_r2, ratio
 from surfpipe.waves import GRAVITY
@@ -61,6 +61,10 @@ def read_events(
         columns.refuse(events[name].rename(header), events[name] < 0, "is negative")
     events = events.reindex(columns=list(names))
     events["source"] = columns.take(table, "source", "text") if columns.find(table, "source") else ""
+    if units is PIXELS and columns.find(table, METRES.speed) and columns.take(table, METRES.speed).count():
+        columns.refuse(
+            events["source"], columns.take(table, METRES.speed).isna() & events["speed"].notna(), MIXED_UNITS
+        )
     if columns.find(table, "event"):
         keys = pd.DataFrame({"source": events["source"], "event": columns.take(table, "event")})
         columns.refuse(keys["source"], keys.duplicated(), "repeats an event; give each video a name of its own")

@@ -44,7 +44,7 @@ def pack(runs: pd.DataFrame, folder: Path, framing: Framing, jobs: int = 1) -> D
         columns.refuse(impacts, ~(impacts >= 0) | (impacts % 1 != 0), "is not a frame's number, from 0")
 
     def snapshots(row: int) -> tuple[Array, set[tuple[int, ...]]]:
-        files = [folder / name for name in paths.iloc[row]]
+        files = [folder / name.replace("\\", "/") for name in paths.iloc[row]]
         with about(str(files[0])):
             found = _from_video(files[0], int(impacts.iloc[row]), framing) if has_video else map(read_picture, files)
             pictures = [as_bytes(picture) for picture in found]
@@ -74,7 +74,9 @@ def _from_video(path: Path, impact: int, framing: Framing) -> list[Array]:
     if max(framing.gaps) > ages[0] + step / 2:
         raise DataError(f"frame {impact} is {ages[0] * 1000:.0f} ms in, which is less than --gap")
     if min(framing.gaps) < (0.5 if framing.fps else 1.5) * step:
-        raise DataError(f"--gap is about one frame at {1 / step:.0f} Hz; if that is the playback rate, give --fps")
+        raise DataError(
+            f"--gap is no more than about one frame at {1 / step:.0f} Hz; if that is the playback rate, give --fps"
+        )
     return [held[int(np.abs(ages - gap).argmin())].grey for gap in (*sorted(framing.gaps, reverse=True), 0)]
 
 

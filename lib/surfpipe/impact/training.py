@@ -1,5 +1,6 @@
 """Cross-validation by wave state, the nested search, and the final fit."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,11 +21,15 @@ from surfpipe.learn import metrics
 from surfpipe.learn.parallel import map_jobs
 from surfpipe.learn.plan import Compute
 from surfpipe.learn.splits import grouped_folds
+from surfpipe.quantities import identify
 from surfpipe.units import split_header
 
+log = logging.getLogger(__name__)
 MAX_RUNS = 5000
 COVERAGE = 0.9
 _SEARCH_FOLDS, _SMALL_CLSTM_PX = 3, 230
+_NEAR = 0.02
+"""Wave states that differ by this share of their range are one."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def train(data: DataSet, settings: Settings, compute: Compute) -> Model:
     if len(data.runs) > MAX_RUNS:
         raise DataError(f"{len(data.runs):,} runs are more than the {MAX_RUNS:,} that impact-train takes")
     labels, frames = _choose_inputs(data, settings.inputs, settings.kind)
-    table, measured = input_columns(data.runs, labels), _targets(data.runs, settings.targets, labels)
+    table, (measured, unit) = input_columns(data.runs, labels), _targets(data.runs, settings.targets, labels)
     measured = measured.where(table.notna().all(axis=1), axis=0)
     is_used = measured.notna().any(axis=1).to_numpy()
     groups = _groups(data.runs, settings.group, table)
@@ -72,7 +77,7 @@ def train(data: DataSet, settings: Settings, compute: Compute) -> Model:
     arrays |= {"run": np.flatnonzero(is_used), "fold": folds, "columns": shown.to_numpy(float)}
     arrays |= {"measured": examples.values, "held_out": held_out, "example": examples.inputs.frames[0]}
     notes = {**chosen[-1], "interval_widths": widths.tolist(), "columns": list(shown)}
-    notes |= {"frames": None if frames is None else frames.shape[1:], "unit": columns.pressure_unit(data.runs)}
+    notes |= {"frames": None if frames is None else frames.shape[1:], "unit": unit}
     report = [
         {"target": name, "runs_left_out": len(data.runs) - row["runs"]} | row
         for target, name in enumerate(measured)
@@ -124,6 +129,8 @@ def _choose_inputs(data: DataSet, wanted: Sequence[str], kind: str) -> tuple[lis
     if not wanted:
         both = [*states, *[FRAMES] * (data.frames is not None)]
         wanted = {"kriging": both, "mlp": states or both, "clstm": [FRAMES]}[kind]
+        for name in set(WAVE_STATE) - set(states) if states else ():
+            log.warning("there is no %s beside %s; name it with --col %s=COLUMN, or give --inputs", name, *states, name)
     if not wanted:
         raise DataError(f"no depth_m, alpha or frames among {listing(data.runs)}; name the inputs with --inputs")
     if kind == "clstm" and list(wanted) != [FRAMES]:
@@ -140,34 +147,54 @@ def _usual(name: str) -> str:
     return name.lower() if name.lower() in (*WAVE_STATE, *TARGETS) else name
 
 
-def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> pd.DataFrame:
+def _targets(runs: pd.DataFrame, wanted: Sequence[str], inputs: list[str]) -> tuple[pd.DataFrame, str | None]:
+    """The targets, and the unit of their pressures: that of the column `unit`, or pascals if headers give any."""
     names = wanted or [name for name in TARGETS if columns.find(runs, name)]
     if not names:
         raise DataError(f"none of {listing(TARGETS)} is among {listing(runs)}; name the targets with --targets")
     headers = [columns.require(runs, name) for name in names]
     if both := set(headers) & {columns.require(runs, name) for name in inputs}:
         raise DataError(f"{listing(both)} is both an input and a target")
-    return pd.DataFrame(
-        {_usual(split_header(header)[0]): columns.numbers(runs[header]).astype(float) for header in headers}
-    )
+    found, unit = {}, columns.pressure_unit(runs)
+    for header in headers:
+        stem, given = split_header(header)
+        if given and _usual(stem) in TARGETS[:2]:
+            found[_usual(stem)] = columns.take(runs[[header]], f"{stem} [{(unit := unit or 'Pa')}]")
+        elif given and (match := identify(header)) and not match.tag:
+            found[match.name] = columns.take(runs, header)
+        else:
+            found[_usual(stem)] = columns.numbers(runs[header])
+    return pd.DataFrame(found).astype(float), unit
 
 
 def _groups(runs: pd.DataFrame, wanted: Sequence[str], table: pd.DataFrame) -> Array:
     """By default runs of one wave state, or else with equal inputs, are repeats."""
-    names = wanted or (WAVE_STATE if all(columns.find(runs, name) for name in WAVE_STATE) else ())
+    has_states = not wanted and all(columns.find(runs, name) for name in WAVE_STATE)
+    names = WAVE_STATE if has_states else wanted
     keys = runs[[columns.require(runs, name) for name in names]] if names else table
-    return (
-        keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
-        if keys.shape[1]
-        else np.arange(len(runs))
-    )
+    if not keys.shape[1]:
+        return np.arange(len(runs))
+    groups = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+    return _near_repeats(input_columns(runs, list(WAVE_STATE)), groups) if has_states else groups
+
+
+def _near_repeats(states: pd.DataFrame, groups: Array) -> Array:
+    """Measured wave states are never quite equal, and repeats in different folds would flatter the scores."""
+    if len(groups) < 2 or 2 * len(np.unique(groups)) <= len(groups):
+        return groups
+    from scipy.cluster.hierarchy import fclusterdata
+
+    scaled = ((states - states.min()) / (states.max() - states.min())).fillna(-1)
+    near = fclusterdata(scaled, _NEAR, "distance", "chebyshev")
+    return pd.factorize(near)[0] if np.bincount(near).max() <= max(0.1 * len(near), 5) else groups
 
 
 def _check_enough(measured: pd.DataFrame, groups: Array, folds: int) -> None:
     for name, column in measured.items():
         if (count := len(np.unique(groups[column.notna()]))) < folds:
+            remedy = "--folds" if count else "--targets"
             raise DataError(
-                f"{name}: {count} complete wave states or groups are too few for {folds} folds; see --folds"
+                f"{name}: {count} complete wave states or groups are too few for {folds} folds; see {remedy}"
             )
 
 

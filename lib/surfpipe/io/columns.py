@@ -105,7 +105,7 @@ def measure(column: pd.Series, quantity: Quantity, unit: str | None) -> pd.Serie
         values = np.tan(given * radians)
     else:
         raise DataError(f"column {column.name}: cannot convert {unit} to {quantity.name}; give its unit with --col")
-    remedy = f"correct it, or give its unit with --col '{quantity.name}={split_header(column.name)[0]}[UNIT]'"
+    remedy = f"see --missing, or give its unit with --col '{quantity.name}={split_header(column.name)[0]}[UNIT]'"
     if quantity.name == "slope":
         remedy = f"{SLOPE_HINT}; {remedy}"
     impossible = (values < quantity.low) | (values > quantity.high)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class ReadOptions:
     encoding: str | None = None
     decimal: str | None = None
+    missing: tuple[float, ...] = ()
+    """Numbers that stand for a missing value."""
     names: tuple[str, ...] = ()
     """Column names, in place of the file's own or where it has none."""
     renames: tuple[tuple[str, str], ...] = ()

@@ -34,6 +34,12 @@ def open_output(path: str | Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(folder: str | Path) -> None:
+    """What workers that were killed while writing have left."""
+    for partial in Path(folder).glob(".surfpipe-*.part"):
+        partial.unlink(missing_ok=True)
+
+
 @contextmanager
 def whole(file: IO[bytes]) -> Iterator[IO[bytes]]:
     """A seekable stand-in for `file`, passed on only once it is finished, so that no pipe gets half a result."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from surfpipe.errors import DataError, about
@@ -70,6 +71,13 @@ def _read_whole(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, npz
 def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) -> pd.DataFrame:
     """Apply what `options` says about columns and times, whatever the format was."""
     met = []
+    if options.missing:
+        numbers = frame.select_dtypes("number").items()
+        # In single precision, as a code such as 99.99 may be stored
+        is_code = {
+            name: column.astype("float32").isin(np.array(options.missing, np.float32)) for name, column in numbers
+        }
+        frame = frame.assign(**{name: frame[name].mask(rows) for name, rows in is_code.items() if rows.any()})
     for name in {"source", "unit"} - set(frame):  # Every command knows these two by name.
         frame = frame.rename(columns=dict.fromkeys([header for header in frame if header.lower() == name][:1], name))
     for name, given in options.renames:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from datetime import tzinfo
+from itertools import chain
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
@@ -12,6 +13,8 @@ from surfpipe.quantities import slug
 from surfpipe.units import split_header
 
 _CLOCKS = ("time", "datetime", "date_time", "timestamp", "valid_time", "date")
+_TIMES_OF_DAY = ("hh_mm", "hh_mm_ss", "time_of_day", "hour")
+_ENDS = (("start", "end"), ("start_time", "end_time"))
 _LONGEST_S = 100 * 366 * 86400
 _OFFSET = r"\d:\d\d(?::\d\d)?(?:\.\d+)?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d\d)(?!\d)"
@@ -117,26 +120,48 @@ def clock_column(frame: pd.DataFrame) -> str | None:
     return next((headers[name] for name in _CLOCKS if name in headers), None)
 
 
+def _dated(frame: pd.DataFrame) -> tuple[pd.DataFrame, set[str]]:
+    """`frame` with a date column joined to each column of times of day, and the headers of those."""
+    headers = _plain_headers(frame)
+    if "date" not in headers or frame.empty:
+        return frame, set()
+    dates = frame[headers["date"]].astype("str").str.replace(r"[ T]00:00(:00)?$", "", regex=True)
+    own = next((name for name in ("time", *_TIMES_OF_DAY) if name in headers), "")
+    joined = {}
+    for name in (own, *chain(*_ENDS)):
+        column = frame.get(headers.get(name))
+        if name == "hour" and column.isin(range(24)).all():
+            column = column.map("{:02.0f}:00".format)
+        if column is not None and str(column.iloc[0]).find(":") in (1, 2) and ":" not in str(dates.iloc[0]):
+            joined[headers[name]] = dates + " " + column.astype("str")
+    if not joined:
+        return frame, set()
+    frame = frame.assign(**joined).drop(columns=headers["date"])
+    return frame.rename(columns={headers[own]: "time"} if own != "time" and headers.get(own) in joined else {}), {
+        *joined
+    }
+
+
 def settle_times(frame: pd.DataFrame, tz: str | None, date_format: str | None) -> pd.DataFrame:
-    """Turn a table's columns of times into timestamps, joining a date column to a time of day.
+    """Turn a table's columns of times into timestamps, joining a date column to times of day.
 
     Without `tz` or `date_format`, text that doesn't parse stays text: it is an error only for a verb that
     needs it.
     """
+    frame, dated = _dated(frame)
     headers = _plain_headers(frame)
-    for name in (*_CLOCKS, "start", "end", "start_time", "end_time", "issued"):
+    for name in (*_CLOCKS, *chain(*_ENDS), "issued"):
         header = headers.get(name, "")
         if header not in frame or (pd.api.types.is_numeric_dtype(frame[header]) and not date_format):
             continue
-        column, rest = frame[header], frame
-        if name == "time" and "date" in headers and "".join(map(str, column.iloc[:1])).find(":") in (1, 2):
-            column = (frame[headers["date"]].astype("str") + " " + column.astype("str")).rename(header)
-            rest = frame.drop(columns=headers["date"])
         try:
             zone = "UTC" if re.search(r"(^|_)(utc|gmt)$", slug(header)) else tz
-            frame = rest.assign(**{header: parse_times(column, zone, date_format)})
+            frame = frame.assign(**{header: parse_times(frame[header], zone, date_format)})
         except DataError:
             if tz or date_format:
                 raise
-            frame = rest.assign(**{header: column})
+    for start, end in ([headers.get(name, "") for name in names] for names in _ENDS):
+        if {start, end} <= dated and frame[start].dtype == frame[end].dtype != "str":
+            is_overnight = frame[start] - frame[end] > pd.Timedelta("12h")
+            frame = frame.assign(**{end: frame[end].mask(is_overnight, frame[end] + pd.DateOffset(days=1))})
     return frame

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,6 +45,8 @@ class _Undecoded(NamedTuple):
     total: int | None
     source: str | None = None
     history: Iterable[dict[str, Any]] = ()
+    ticks: Sequence[int] = ()
+    """Each one's place in the camera's own count, where frames may be missing."""
 
 
 @contextmanager
@@ -79,7 +81,7 @@ def _checked(
     def frames() -> Iterator[Frame]:
         shape, brightest, last, kept = None, 0, -np.inf, -1
         for number, (own_time, load) in enumerate(footage.frames):
-            time = number / fps if fps else own_time
+            time = (footage.ticks[number] if footage.ticks else number) / fps if fps else own_time
             if not time >= last:
                 raise DataError(_NO_RATE if np.isnan(time) else f"frame {number}: time runs backwards; give --fps")
             last, slot = time, int(time * thinned_to + 0.01) if thinned_to else number
@@ -138,7 +140,14 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def _folder(folder: Path) -> _Undecoded:
     paths = pictures_in(folder)
-    return _Undecoded(((np.nan, partial(read_picture, path)) for path in paths), len(paths))
+    return _Undecoded(((np.nan, partial(read_picture, path)) for path in paths), len(paths), ticks=_ticks(paths))
+
+
+def _ticks(paths: list[Path]) -> list[int]:
+    """A few skipped numbers in the names are dropped frames. Larger leaps may be a clock's digits rolling over."""
+    steps = np.diff([float(re.findall(r"\d+", f"0 {path.stem}")[-1]) for path in paths])
+    counts = steps / steps[steps > 0].min(initial=np.inf)
+    return [0, *np.where(np.isin(counts, range(1, 11)), counts, 1).cumsum().astype(int).tolist()]
 
 
 def as_bytes(pictures: Array, brightest: int | None = None) -> Array:

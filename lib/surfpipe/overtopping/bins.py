@@ -66,8 +66,11 @@ def bin_labels(
         "severity": wet_s / observed_s.clip(1),
         "storm": np.where(storm < 0, np.nan, storm + 1),
     }
-    beside = {"labels": labels.forcing} if labels.forcing.shape[1] > 1 else {}
-    return BINS.frame(table).join(forcing.on_bins({**beside, **tables}, edges))
+    if lost := fixed.wet - Spans.between(first, end):
+        log.info("%d seconds of overtopping lie outside the bins' span, and are left out", lost.total)
+    # What is known only at wet times would give the labels away.
+    has_own = labels.forcing.shape[1] > 1 and (not tables or labels.observed - labels.wet)
+    return BINS.frame(table).join(forcing.on_bins({**tables, **({"labels": labels.forcing} if has_own else {})}, edges))
 
 
 def part_of(

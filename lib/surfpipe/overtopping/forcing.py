@@ -1,5 +1,6 @@
 """Waves, water levels and weather: standard names, SI units, and one time axis."""
 
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,11 +25,16 @@ from surfpipe.overtopping.schema import FORCING
 from surfpipe.quantities import identify, slug
 from surfpipe.units import split_header
 
+log = logging.getLogger(__name__)
 _NOT_FORCING = re.compile(
     r"(time|date|issued|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|score|quality|event|storm"
     r"|observed|overtop[a-z]*|severity|duration|count|label|flood[a-z]*)(_|$)"
 )
+_DIRECTION = r"(^|_)([a-z]*(dir[a-z0-9]?|direction)|heading|bearing|theta|from)(_|$)"
 _COOPS = {"predicted": "tide", "verified": "water_level", "preliminary": "water_level"}
+_LONGEST_STEP_S = 6 * 3600
+_FASTEST_TIDE = 12, 3 * 3600
+"""No sea rises by this many metres in this many seconds."""
 
 
 def standard_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +76,35 @@ def read_forcing(frame: pd.DataFrame) -> pd.DataFrame:
         issued = times_of(frame, header)
         table = table[issued == issued.groupby(table["time"]).transform("max")]
         table.attrs["issued"] = issued.max()
+    _check_repeats(table, frame)
+    _check_levels(table)
     return table
+
+
+def _check_repeats(table: pd.DataFrame, frame: pd.DataFrame) -> None:
+    """The mean of two stations or forecasts would hide a storm in one. A logger's rare slip does no harm."""
+    repeated = table[table["time"].duplicated(keep=False)]
+    differs = (repeated.groupby("time").nunique() > 1).any(axis=1)
+    if not differs.any():
+        return
+    first = differs.idxmax()
+    if differs.sum() <= 0.01 * table["time"].nunique():
+        log.warning("%d times have rows that differ, from %s; they are averaged", differs.sum(), first)
+        return
+    rows = frame.loc[repeated.index[repeated["time"] == first]]
+    raise DataError(
+        f"several rows at {first} differ in {listing(rows.columns[rows.nunique() > 1])}; keep one station or member, "
+        "or mark overlapping forecasts with a column `issued`"
+    )
+
+
+def _check_levels(table: pd.DataFrame) -> None:
+    """A datum may be anything, so only a level's leaps betray centimetres, or a code for missing values."""
+    for name, column in table.filter(regex="^water_level_m").items():
+        known = column.dropna()
+        is_soon = table["time"][known.index].diff().dt.total_seconds().between(1, _FASTEST_TIDE[1])
+        problem = f"is over {_FASTEST_TIDE[0]} m from the level before; see --missing, or --col '{name}=COLUMN[cm]'"
+        columns.refuse(known, is_soon & (known.diff().abs() > _FASTEST_TIDE[0]), problem)
 
 
 def on_one_axis(
@@ -93,7 +127,8 @@ def on_one_axis(
 
 
 def is_direction(name: str) -> bool:
-    return bool(re.search(r"(^|_)(dir|direction|heading|bearing)(_|$)", name))
+    match = identify(name)
+    return bool(re.search(_DIRECTION, name) or (match and re.search(_DIRECTION, match.quantity.name)))
 
 
 def coarsest_step(tables: Mapping[str, pd.DataFrame]) -> int | None:
@@ -123,14 +158,13 @@ def _on_bins(table: pd.DataFrame, edges: Array) -> pd.DataFrame:
     """Each bin's mean. Forcing that is coarser than the bins is interpolated."""
     seconds, step, count = to_seconds(table["time"]), edges[1] - edges[0], len(edges) - 1
     bins = ((seconds - edges[0]) // step).clip(-1, count) + 1  # With one more at each end, for what lies outside
-    is_coarser = (usual_step(seconds[:10_000]) or 0) > step
     binned = {}
     for name, column in table.drop(columns="time").items():
         known = column.notna().to_numpy()
         counts = np.bincount(bins[known], minlength=count + 2)[1:-1]
         sums = [np.bincount(bins[known], part, count + 2)[1:-1] for part in _parts(name, column.to_numpy()[known])]
         binned[name] = _whole(sums / np.where(counts, counts, np.nan))
-        if is_coarser:
+        if not counts.all():
             binned[name] = np.where(counts, binned[name], at_times(table, name, edges[:-1]))
     return pd.DataFrame(binned)
 
@@ -141,8 +175,11 @@ def at_times(table: pd.DataFrame, name: str, wanted: Array) -> Array:
     seconds = to_seconds(known["time"])
     if not len(seconds):
         return np.full(len(wanted), np.nan)
-    lull = np.r_[np.inf, np.diff(seconds), np.inf][seconds.searchsorted(wanted)]
-    is_covered = (lull <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0)) | np.isin(wanted, seconds)
+    lulls = pd.Series(np.diff(seconds))
+    # Three equal steps are a coarser part of the record, as where a forecast goes from hourly to three-hourly.
+    is_regular = (lulls.groupby((lulls != lulls.shift()).cumsum()).transform("size") >= 3) & (lulls <= _LONGEST_STEP_S)
+    is_step = is_regular | (lulls <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0))
+    is_covered = np.r_[False, is_step, False][seconds.searchsorted(wanted)] | np.isin(wanted, seconds)
     values = _whole(np.array([np.interp(wanted, seconds, part) for part in _parts(name, known[name].to_numpy())]))
     return np.where(is_covered, values, np.nan)
 

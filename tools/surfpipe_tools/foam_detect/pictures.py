@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from surfpipe.errors import DataError, listing
+from surfpipe.errors import DataError, about, listing
 from surfpipe.progress import track
 from surfpipe_tools.foam_detect import statistics
 from surfpipe_tools.foam_detect.command import cli
@@ -46,7 +46,8 @@ def overlay(run: Run, video: str, rows: str, frame: int | None, **timing: float 
             frames = footage.frames if frame is None else [*islice((f for f in footage.frames if f.number == frame), 1)]
             if not frames:
                 raise DataError(f"there is no frame {frame}")
-            drawn = overlay(track(frames, footage.total, "frame"), table)
+            with about(rows):
+                drawn = overlay(track(frames, footage.total, "frame"), table)
             if kind == "mp4":
                 write_video(file, drawn)
             else:

@@ -1,5 +1,6 @@
 """From patches to events and their statistics."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,6 +32,19 @@ peak = options.together(
     click.option("--peak-period", type=_PEAK, help="The sea's peak period [s], which makes events dimensionless."),
     click.option("--peak-frequency", type=_PEAK, help="Its peak frequency [Hz], instead."),
 )
+
+
+def _records(run: Run, files: list[str]) -> "pd.DataFrame":
+    """The tables, stacked. A source that several of them have is another recording in each."""
+    paths = run.inputs(files)
+    from surfpipe.io.tables import stack
+
+    tables = [run.read(path) for path in paths]
+    counts = Counter(source for table in tables if "source" in table for source in table["source"].unique())
+    for path, table in zip(paths, tables, strict=True):
+        if "source" in table and any(counts[source] > 1 for source in table["source"].unique()):
+            table["source"] = f"{path}:" + table["source"].astype("str")
+    return stack(tables)
 
 
 def events_in(
@@ -72,7 +86,7 @@ def track(run: Run, files: list[str], rows: bool, **given: Any) -> None:
     An event is seen in two frames or more, and advances. Rows keep record_s and the view's area, and any column
     that you added and that is constant within a source.
     """
-    table = run.table(files)
+    table = _records(run, files)
     from surfpipe.foam import events
     from surfpipe.io.columns import add
 
@@ -91,7 +105,7 @@ def stats(run: Run, files: list[str], **given: Any) -> None:
 
     It reads `track`'s rows, and the event tables of the paper's own code. Calm sources count in the rates.
     """
-    events = events_in(run.table(files), **given)
+    events = events_in(_records(run, files), **given)
     from surfpipe.foam.statistics import statistics
 
     run.write(statistics(events))
@@ -105,7 +119,7 @@ def stats(run: Run, files: list[str], **given: Any) -> None:
 @options.table_output
 def crests(run: Run, files: list[str], width: float | None, by: str | None) -> None:
     """Write Phillips' Λ(c), the mean length of breaking crest by area and speed, and its moments."""
-    events = events_in(run.table(files), by, None, None)
+    events = events_in(_records(run, files), by, None, None)
     from surfpipe.foam.statistics import crest_distribution
 
     run.write(crest_distribution(events, width))

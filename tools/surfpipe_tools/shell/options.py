@@ -15,6 +15,7 @@ import click
 
 from surfpipe import progress
 from surfpipe.errors import DataError
+from surfpipe.io.output import remove_partials
 from surfpipe.quantities import parse_value
 from surfpipe.units import parse_duration
 from surfpipe_tools.shell.run import FOOTAGE, FORMATS, PICTURES
@@ -35,14 +36,21 @@ class Parsed(click.ParamType[Any]):
             self.fail(f"{error}.", param, ctx)
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise DataError(f"{text!r} is not a plain number") from error
+
+
 def _positive(text: str) -> float:
-    if not 0 < float(text) < math.inf:
+    if not 0 < _number(text) < math.inf:
         raise DataError(f"{text} is not a positive number")
     return float(text)
 
 
 def _share(text: str) -> float:
-    if not 0 < float(text) <= 1:
+    if not 0 < _number(text) <= 1:
         raise DataError(f"{text} is not above 0 and at most 1")
     return float(text)
 
@@ -190,6 +198,12 @@ def _connect(ctx: click.Context, param: click.Parameter, address: str | None) ->
         ctx.with_resource(cluster(address))
 
 
+def _keep_checkpoint(ctx: click.Context, param: click.Parameter, folder: str | None) -> None:
+    _keep(ctx, param, folder)
+    if folder and not ctx.resilient_parsing:
+        ctx.call_on_close(lambda: remove_partials(folder))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -213,6 +227,11 @@ reading = together(
     shared("--tz", type=ZONE, help="The zone of times that have none, such as UTC or Asia/Seoul."),
     shared("--date-format", metavar="FORMAT", help="How dates are written, such as '%d/%m/%Y %H:%M'."),
     shared("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the text leaves doubt."),
+    shared(
+        "--missing",
+        type=Parsed("a,b,...", lambda text: tuple(map(_number, _names(text)))),
+        help="Numbers that stand for a missing value, such as -999,99.99.",
+    ),
     shared("--table", metavar="NAME", help="Which sheet, TDMS or HDF5 group, MATLAB struct or OpenFOAM field to read."),
     shared("--encoding", metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or cp1252."),
 )
@@ -258,6 +277,7 @@ training = together(
     shared(
         "--checkpoint",
         type=click.Path(file_okay=False, resolve_path=True),
+        callback=_keep_checkpoint,
         help="Keep progress in this folder, and resume from it.",
     ),
     device,

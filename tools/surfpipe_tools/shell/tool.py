@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -144,6 +145,7 @@ class Tool(click.Group):
         for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
         logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Without a writable home, it says so and carries on.
+        warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # Jobs are dropped on purpose after an error.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Imports make many objects and little garbage, and collecting at exit frees what the system will anyway.
         gc.set_threshold(200_000)

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from surfpipe.errors import DataError
+from surfpipe.io.options import ReadOptions
+from surfpipe.io.tables import read_table
+from surfpipe.overtopping.bins import Settings, bin_labels
+from surfpipe.overtopping.forcing import on_one_axis, read_forcing
+from surfpipe.overtopping.labels import read_export
+
+START = pd.Timestamp("2024-01-01T00:00Z")
+
+
+def at(hours, **columns):
+    return pd.DataFrame({"time": START + pd.to_timedelta(hours, unit="h"), **columns})
+
+
+@pytest.fixture
+def typed(tmp_path):
+    def read(text, **options):
+        (tmp_path / "a.csv").write_text(text)
+        return read_table(tmp_path / "a.csv", ReadOptions(tz="UTC", **options))
+
+    return read
+
+
+def test_two_stations_are_refused_and_plain_repeats_are_not(caplog):
+    with pytest.raises(DataError, match="differ in station, Hs"):
+        read_forcing(at([0, 0, 1, 1], station=list("ABAB"), Hs=[1, 5, 1, 5]))
+    assert on_one_axis({"a": read_forcing(at([0, 0, 1], Hs=[1, 1, 2]))})["hs_m"].tolist() == [1, 2]
+    assert not caplog.text
+    read_forcing(at([0, *range(200)], Hs=np.linspace(1, 2, 201)))
+    assert "1 times have rows that differ" in caplog.text
+
+
+def test_coarser_end_of_a_forecast_is_no_gap():
+    hours = [*range(10), 12, 15, 18, 21, 22, 23, 27]
+    table = on_one_axis({"a": read_forcing(at(hours, Hs=hours))}, 3600)
+    np.testing.assert_allclose(table["hs_m"], [*range(24), np.nan, np.nan, np.nan, 27])
+
+
+def test_directions_under_any_name_are_averaged_as_angles():
+    names = ["MeanDir", "VMDR", "winddir", "wind_from", "Dirp", "theta", "swell_direction"]
+    table = on_one_axis({"a": read_forcing(at([0, 0.5], **dict.fromkeys(names, (350, 30))))}, 3600)
+    assert table.iloc[0, 1:].tolist() == pytest.approx([10] * len(names))
+
+
+def test_missing_codes(typed):
+    text = "time,Hs,wl\n2024-01-01 00:00,1,0.5\n2024-01-01 01:00,2,99.99\n"
+    with pytest.raises(DataError, match=r"row 2: 99\.99 .* --missing"):
+        read_forcing(typed(text))
+    assert read_forcing(typed(text, missing=(99.99, -999)))["water_level_m"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Hour", "8"), ("HH:MM", "08:00"), ("Time", "8:00:00")])
+def test_date_and_time_of_day(typed, header, cell):
+    assert read_forcing(typed(f"Date,{header},Hs\n2024-01-01,{cell},1\n"))["time"][0] == START + pd.Timedelta("8h")
+
+
+def test_log_that_passes_midnight(typed):
+    assert read_export(typed("Date,Start,End\n2024-01-01,23:59,00:01\n"), None, None).wet.total == 120
+    with pytest.raises(DataError, match="before the interval's start"):
+        read_export(typed("Date,Start,End\n2024-01-01,10:10,10:01\n"), None, None)
+
+
+@pytest.mark.parametrize("column", ["overtopped,1,0,", "label,Overtopping,dry,fog", "class,yes,no,"])
+def test_logs_own_flags(typed, column):
+    header, *cells = column.split(",")
+    rows = (f"2024-01-01 0{hour}:00,2024-01-01 0{hour}:01,{cell}\n" for hour, cell in enumerate(cells))
+    labels = read_export(typed(f"start,end,{header}\n{''.join(rows)}"), None, None)
+    assert (labels.wet.total, labels.observed.total, labels.listed.total) == (60, 120, 180)
+
+
+def test_log_of_wet_times_supplies_no_forcing(typed, caplog):
+    caplog.set_level("INFO", "surfpipe")
+    rows = (f"2024-01-0{day} 01:00,2024-01-0{day} 01:01,9,12\n" for day in (1, 5))
+    labels = read_export(typed(f"start,end,Hs,Tp\n{''.join(rows)}"), None, None)
+    bins = bin_labels(labels, {"hindcast": read_forcing(at([0, 1, 2], Hs=[1, 2, 3]))}, Settings())
+    assert bins.iloc[:, 6:].to_dict("list") == {"hs_m": [1, 2, 3]}
+    assert "60 seconds of overtopping lie outside" in caplog.text
