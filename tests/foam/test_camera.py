@@ -75,3 +75,9 @@ def test_stereo_grid_gives_what_its_camera_does(tmp_path):
     view = view_mask(np.array([[9, 80], [300, 80], [150, 170]]), (180, 320))
     gridded, exact = (on_the_sea(patch, view, kind, 0) for kind in (read_camera(tmp_path / "grid.npz"), camera))
     np.testing.assert_allclose(gridded, exact, rtol=1e-3)
+
+
+def test_control_points_in_other_units():
+    points = {"x [cm]": [0, 2000] * 2, "y_cm": [0, 0, 2000, 2000], "z": 0, "u": [60, 260] * 2, "v": [220, 220, 20, 20]}
+    lens = np.array([[400.0, 0, 160], [0, 400, 120], [0, 0, 1]]), np.zeros(4)
+    assert calibrate(pd.DataFrame(points), lens, (320, 240))[0].position_m == pytest.approx([10, 10, 40])

@@ -181,3 +181,24 @@ def test_failed_write_leaves_the_old_file(tmp_path):
     with open_output(path) as file:
         file.write(b"new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("site,a,b\nA,1,2\nB,3,7\nSubtotal,4,9\nC,1,1\n", "row 3: 'Subtotal'"),
+        ("site;a;b\nA;1;2,5\nB;3;7\nMean;2;4,75\n", "row 3: 'Mean'"),
+        ("a,b\n1,2\n3,7\n1,1\n5,10\n", "row 4 is the sum"),
+        ("a    b    c\n1.5  8.0  3\n2.5       4\n1.0  9.0  5\n", "row 2 lacks a cell"),
+    ],
+)
+def test_totals_anywhere_and_blanks_among_spaces_are_refused(tmp_path, text, words):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(DataError, match=words):
+        read_table(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("text", ["model,a,b\nx,1,2\ny,3,7\nmean,0,9\n", "a b note\n1 NaN x\n2 3\n4 5 y\n"])
+def test_look_alikes_of_those_are_read(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert read_table(tmp_path / "a.txt").shape == (3, 3)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 from surfpipe.errors import DataError
 from surfpipe.io.options import ReadOptions
@@ -79,3 +80,15 @@ def test_log_of_wet_times_supplies_no_forcing(typed, caplog):
     bins = bin_labels(labels, {"hindcast": read_forcing(at([0, 1, 2], Hs=[1, 2, 3]))}, Settings())
     assert bins.iloc[:, 6:].to_dict("list") == {"hs_m": [1, 2, 3]}
     assert "60 seconds of overtopping lie outside" in caplog.text
+
+
+@pytest.mark.parametrize(("hours", "known"), [(3, [10, 10]), (6, [19, 4]), (12, [4, 4])])
+def test_interpolation_loses_no_storm_or_tide(hours, known):
+    table = on_one_axis({"a": read_forcing(at(np.arange(4) * hours, Hs=1, wl=0))}, 3600)
+    assert table[["hs_m", "water_level_m"]].count().tolist() == known
+
+
+def test_netcdf_directions_are_where_waves_come_from(tmp_path):
+    towards = "time", [90.0], {"standard_name": "sea_surface_wave_to_direction"}
+    xr.Dataset({"mwd": towards}, {"time": [START.tz_convert(None)]}).to_netcdf(tmp_path / "a.nc", engine="scipy")
+    assert read_forcing(read_table(tmp_path / "a.nc"))["dir_deg"][0] == 270

@@ -151,6 +151,7 @@ def test_importance_finds_what_matters(season, model):
 
 def test_search_covers_the_papers_grid_and_resumes(season, tmp_path, monkeypatch):
     assert [len(search.configurations([kind], {}, 1200)) for kind in ("gbdt", "tcn", "transformer")] == [45, 540, 720]
+    assert len(search.configurations(["tcn"], {}, 1200, fixed=["lead", "hidden"])) == 540 / 3 / 2
     given = season, Settings(kinds=["logistic"]), {"lead": (0, 3600)}, None, Compute(checkpoint=str(tmp_path))
     first = search.search(*given)
     monkeypatch.delattr(search, "fit_candidates")
@@ -180,3 +181,9 @@ def test_default_predictions_load_no_learning_library(sh, season, model):
     loaded = sh("PYTHONPROFILEIMPORTTIME=1 otop-train predict forcing.parquet --model model.npz")
     assert loaded.returncode == 0
     assert not any(name in loaded.stderr for name in (b"torch", b"sklearn", b"lightgbm", b"scipy"))
+
+
+def test_noisy_copy_of_the_labels_draws_a_warning(season, caplog):
+    noisy = season["overtopped"].astype(float) + np.random.default_rng(0).normal(0, 0.05, len(season))
+    train(season.assign(bucket=noisy), Settings(kinds=["logistic"]))
+    assert "bucket alone all but gives the labels" in caplog.text

@@ -172,7 +172,7 @@ def _axis(text: str) -> tuple[str, tuple[float, ...]]:
     "--grid",
     type=options.Parsed("name=a,b,...", _axis),
     multiple=True,
-    help="Values to try for history, lead, target-window or a shape. Repeatable.  [default: the paper's]",
+    help="Values of history, lead, target-window or a shape. Repeatable.  [default: the paper's, for those not given]",
 )
 @click.option("--trials", type=click.IntRange(1), metavar="N", help="Try only this many, drawn at random.")
 @options.table_output
@@ -185,7 +185,9 @@ def search(run: Run, files: list[str], grid: list[Any], trials: int | None, **gi
     table = run.table(files)
     from surfpipe.overtopping.search import search
 
-    run.write(search(table, _settings(**given), dict(grid), trials, run.compute))
+    source = click.get_current_context().get_parameter_source
+    fixed = [name for name in given if source(name) is click.core.ParameterSource.COMMANDLINE]
+    run.write(search(table, _settings(**given), dict(grid), trials, run.compute, fixed))
 
 
 @cli.verb(

@@ -1,5 +1,6 @@
 """A fixed camera: where it stands, and which point of the sea each pixel shows."""
 
+import logging
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,6 +11,9 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
+from surfpipe.quantities import identify
+
+log = logging.getLogger(__name__)
 
 MIN_GRAZING_DEG = 1.5
 """Nearer the horizon than this, a wave's own height hides where it is."""
@@ -79,7 +83,8 @@ class Grid:
 
 def calibrate(table: pd.DataFrame, lens: tuple[Array, Array], image_size: tuple[int, int]) -> tuple[Camera, float]:
     """The pose that fits control points x, y, z, u, v best, and its RMS residual [px]."""
-    points = pd.concat([columns.take(table, name) for name in ("x", "y", "z", "u", "v")], axis=1).dropna().to_numpy()
+    taken = [_northing(table) if name == "y" else columns.take(table, name) for name in ("x", "y", "z", "u", "v")]
+    points = pd.concat(taken, axis=1).dropna().to_numpy()
     world, pixels = points[:, :3], np.ascontiguousarray(points[:, 3:])
     if len(world) < 4 or np.linalg.svd(world - world.mean(axis=0))[1][1] < 0.01:
         raise DataError("a pose takes at least four control points, in projected metres and not in one line")
@@ -92,7 +97,18 @@ def calibrate(table: pd.DataFrame, lens: tuple[Array, Array], image_size: tuple[
     camera = Camera(image_size, *lens, rotation, world.mean(axis=0) - rotation.T @ shift.ravel())
     if camera.position_m[2] < world[:, 2].min():
         raise DataError("the best pose is below the control points; check their pairing, and that x is east, y north")
-    return camera, float(np.sqrt(np.square(camera.to_pixels(world) - pixels).sum(axis=1).mean()))
+    residual = float(np.sqrt(np.square(camera.to_pixels(world) - pixels).sum(axis=1).mean()))
+    if residual > 0.01 * np.hypot(*image_size):
+        log.warning("the points miss by %.0f px; check their pairing and units, and the intrinsics", residual)
+    return camera, residual
+
+
+def _northing(table: pd.DataFrame) -> pd.Series:
+    """In metres, read as x is. It is no known quantity, since in most tables `y` is anything."""
+    for header in table:
+        if header[0] in "yY" and (match := identify(f"x{header[1:]}")) and match.name == "x_m":
+            return columns.measure(table[header], match.quantity, match.unit)
+    return columns.take(table, "y")
 
 
 def on_the_sea(patches: pd.DataFrame, view: Array, camera: Camera | Grid, level: float) -> pd.DataFrame:

@@ -13,6 +13,11 @@ def read_region(text: str) -> Array:
     """A polygon's corners from `x1,y1,x2,y2,...`, where two make a rectangle; or a mask from a picture's name."""
     if Path(text[:255]).is_file():
         mask = read_picture(text)
+        if not np.ptp(mask):  # Then it is drawn in its transparency.
+            from PIL import Image
+
+            with Image.open(text) as picture:
+                mask = np.array(picture.getchannel("A")) if "A" in picture.getbands() else mask
         return mask > mask.max() / 2
     try:
         corners = np.array(text.split(","), float).reshape(-1, 2)

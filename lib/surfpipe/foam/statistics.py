@@ -1,5 +1,6 @@
 """The statistics of breaking events: the paper's distributions, rates, and Phillips' Λ(c)."""
 
+import logging
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from surfpipe.io import columns
 from surfpipe.learn.metrics import pearson_r2, ratio
 from surfpipe.waves import GRAVITY
 
+log = logging.getLogger(__name__)
 MAX_BINS = 100_000
 _FEWEST_TO_FIT = 10
 _PAPERS_COLUMNS = {
@@ -74,6 +76,8 @@ def read_events(
         events["period"] = 1 / peak if is_frequency else peak
     if by:
         events["group"] = table[by := columns.require(table, by)]
+        if (events["group"].groupby([events["source"], events["record"]]).nunique() > 1).any():
+            log.warning("%s varies within a record, so each group's rates are its share of the whole record's", by)
     return Events(events, units, by)
 
 

@@ -1,12 +1,14 @@
 """Time series from NetCDF grids and stations."""
 
 import io
+import re
 from typing import IO
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from surfpipe.arrays import Array
 from surfpipe.errors import DataError, listing
 from surfpipe.io.source import check_values
 
@@ -32,12 +34,18 @@ def read_netcdf(file: IO[bytes], at: tuple[float, float] | None) -> pd.DataFrame
         if len(series.dims) > 1:
             series = _nearest(series, data, str(clock), at)
         columns = {
-            f"{name} [{variable.attrs['units']}]" if "units" in variable.attrs else str(name): variable.to_numpy()
+            f"{name} [{variable.attrs['units']}]" if "units" in variable.attrs else str(name): _values(variable)
             for name, variable in series.items()
             if variable.dims == (clock,)
         }
         # CF conventions: a time without a zone is UTC.
         return pd.DataFrame({"time": pd.to_datetime(data[clock].to_numpy(), utc=True), **columns})
+
+
+def _values(variable: xr.DataArray) -> Array:
+    """Waves and wind are given by where they come from, as everywhere else."""
+    is_towards = re.search(r"(wave|wind).*_to_direction", variable.attrs.get("standard_name", ""))
+    return (variable.to_numpy() + 180) % 360 if is_towards else variable.to_numpy()
 
 
 def _nearest(series: xr.Dataset, data: xr.Dataset, clock: str, at: tuple[float, float] | None) -> xr.Dataset:

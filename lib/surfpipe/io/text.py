@@ -16,6 +16,7 @@ from charset_normalizer import from_bytes
 from surfpipe.errors import DataError
 from surfpipe.io.layout import MISSING, SPACES, WIDE_SPACES, find_delimiter, find_layout, split_line
 from surfpipe.io.options import ReadOptions
+from surfpipe.io.totals import refuse_totals
 
 FORMULA = r"'*[=+\-@\t\r]"
 """How text starts that a spreadsheet would run, or that already carries the quote that stops it."""
@@ -72,6 +73,7 @@ def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
         raise DataError(f"not a table in a known format: {error}") from error
     names, first_row = find_layout(rows)
     width = max([len(names), *map(len, rows[first_row:])])
+    is_spaced = delimiter in (SPACES, WIDE_SPACES)
     if delimiter == WIDE_SPACES:
         stream, delimiter = io.StringIO(re.sub(r"(?m)(?<=\S) {2,}(?=\S)", "\t", stream.getvalue())), "\t"
     # Zero-padded digits are labels, and a guarded formula is text.
@@ -85,9 +87,15 @@ def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
     for index, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
             frame[index] = _tidy(column)
-    frame = _name(frame, list(options.names) or names)
-    _refuse_totals(frame)
-    return _read_styled_numbers(frame, options.decimal, delimiter)
+    frame = _read_styled_numbers(_name(frame, list(options.names) or names), options.decimal, delimiter)
+    numbers = frame.select_dtypes("number")
+    if is_spaced and numbers.shape[1] and numbers.iloc[:, -1].hasnans:
+        cells = parse(dict.fromkeys(range(width + 1), "str"), {""}).count(axis=1)
+        is_short = cells[cells > 0] <= list(frame).index(numbers.columns[-1])
+        if is_short.any():
+            raise DataError(f"row {is_short.argmax() + 1} lacks a cell, and spaces cannot show which; write NaN there")
+    refuse_totals(frame)
+    return frame
 
 
 def _unwrapped(text: str) -> str:
@@ -115,13 +123,6 @@ def _parse(
     except pd.errors.ParserError as error:
         cause = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + first_row}", str(error))
         raise DataError(f"rows of unequal length or an open quote: {cause.split(': ')[-1].strip()}") from error
-
-
-def _refuse_totals(frame: pd.DataFrame) -> None:
-    for name, column in frame.select_dtypes("str").items():
-        is_total = column.tail(1).str.fullmatch(r"(?i)(grand )?totals?:?|sum:?|average:?")
-        if is_total.any() and len(frame) > 2 and (column == column.iloc[-1]).sum() == 1:
-            raise DataError(f"column {name}, row {len(frame)}: {column.iloc[-1]!r} marks a row of totals; remove it")
 
 
 def _tidy(column: pd.Series) -> pd.Series:

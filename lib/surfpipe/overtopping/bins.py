@@ -66,6 +66,8 @@ def bin_labels(
         "severity": wet_s / observed_s.clip(1),
         "storm": np.where(storm < 0, np.nan, storm + 1),
     }
+    if corrections and corrections.listed and not corrections.listed & Spans.between(first, end):
+        log.warning("no correction lies within the bins' span; check their dates and zone")
     if lost := fixed.wet - Spans.between(first, end):
         log.info("%d seconds of overtopping lie outside the bins' span, and are left out", lost.total)
     # What is known only at wet times would give the labels away.

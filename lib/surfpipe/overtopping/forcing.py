@@ -27,12 +27,13 @@ from surfpipe.units import split_header
 
 log = logging.getLogger(__name__)
 _NOT_FORCING = re.compile(
-    r"(time|date|issued|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|score|quality|event|storm"
+    r"(time|date|issued|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|(\w+_)?score|quality|event|storm"
     r"|observed|overtop[a-z]*|severity|duration|count|label|flood[a-z]*)(_|$)"
 )
 _DIRECTION = r"(^|_)([a-z]*(dir[a-z0-9]?|direction)|heading|bearing|theta|from)(_|$)"
 _COOPS = {"predicted": "tide", "verified": "water_level", "preliminary": "water_level"}
-_LONGEST_STEP_S = 6 * 3600
+_LONGEST_STEP_S, _LONGEST_TIDAL_STEP_S = 6 * 3600, 3 * 3600
+"""Across more, interpolation would lose a storm, or a tide."""
 _FASTEST_TIDE = 12, 3 * 3600
 """No sea rises by this many metres in this many seconds."""
 
@@ -177,8 +178,9 @@ def at_times(table: pd.DataFrame, name: str, wanted: Array) -> Array:
         return np.full(len(wanted), np.nan)
     lulls = pd.Series(np.diff(seconds))
     # Three equal steps are a coarser part of the record, as where a forecast goes from hourly to three-hourly.
-    is_regular = (lulls.groupby((lulls != lulls.shift()).cumsum()).transform("size") >= 3) & (lulls <= _LONGEST_STEP_S)
+    is_regular = lulls.groupby((lulls != lulls.shift()).cumsum()).transform("size") >= 3
     is_step = is_regular | (lulls <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0))
+    is_step &= lulls <= 1.1 * (_LONGEST_TIDAL_STEP_S if name.startswith(("water_level", "tide")) else _LONGEST_STEP_S)
     is_covered = np.r_[False, is_step, False][seconds.searchsorted(wanted)] | np.isin(wanted, seconds)
     values = _whole(np.array([np.interp(wanted, seconds, part) for part in _parts(name, known[name].to_numpy())]))
     return np.where(is_covered, values, np.nan)

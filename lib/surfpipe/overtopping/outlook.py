@@ -91,6 +91,8 @@ def ahead(model: Model, predictions: pd.DataFrame, now: pd.Timestamp | None) -> 
         )
     if coming["time"].min() > moment + pd.Timedelta(horizon.step, "s"):
         log.warning("no alert, but the forcing starts only at %s", coming["time"].min())
+    if not horizon.lead and coming["time"].max() < moment:
+        log.warning("no alert, but the forcing ends at %s and says nothing of what is to come", coming["time"].max())
     if doubtful := (~coming["in_range"]).sum():
         log.warning("no alert, but %d windows lack an input or history, or lie outside the training ranges", doubtful)
     return False

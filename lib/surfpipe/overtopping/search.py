@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -35,23 +35,31 @@ _PAPERS_SHAPES: dict[str, Grid] = {
 }
 
 
-def configurations(kinds: Sequence[str], grid: Grid, step: int) -> list[dict[str, Any]]:
-    """Each kind on `grid`, or else on the paper's with its times rounded up to whole bins."""
+def configurations(kinds: Sequence[str], grid: Grid, step: int, fixed: Collection[str] = ()) -> list[dict[str, Any]]:
+    """Each kind on `grid`, or else on the paper's, less the `fixed` axes and with times rounded up to whole bins."""
     if math.prod(map(len, grid.values())) > MAX_TRIALS:
         raise DataError(f"the grid has more than {MAX_TRIALS:,} configurations")
     tasks = {name: sorted({math.ceil(time / step) * step for time in times}) for name, times in _PAPERS_TASKS.items()}
     found = []
     for kind in kinds:
         shapes = _PAPERS_SHAPES.get(kind, {})
-        axes = {name: values for name, values in (grid or {**tasks, **shapes}).items() if name in (*tasks, *shapes)}
+        papers = {name: values for name, values in {**tasks, **shapes}.items() if name not in fixed}
+        axes = {name: values for name, values in (grid or papers).items() if name in (*tasks, *shapes)}
         found += [{"kind": kind, **dict(zip(axes, values, strict=True))} for values in product(*axes.values())]
     return found
 
 
-def search(frame: pd.DataFrame, settings: Settings, grid: Grid, trials: int | None, compute: Compute) -> pd.DataFrame:
+def search(
+    frame: pd.DataFrame,
+    settings: Settings,
+    grid: Grid,
+    trials: int | None,
+    compute: Compute,
+    fixed: Collection[str] = (),
+) -> pd.DataFrame:
     """A table of `SEARCH`, the best first. `compute.checkpoint` keeps each configuration's row once it is done."""
     season = read_season(frame, settings.label, settings.is_severity)
-    wanted = configurations(settings.kinds, grid, season.step)
+    wanted = configurations(settings.kinds, grid, season.step, fixed)
     picks = np.sort(np.random.default_rng(compute.seed).permutation(len(wanted))[:trials])
     data = fingerprint(season.seconds, season.labels, season.forcing.to_numpy(), list(season.forcing), compute.seed)
     alone = replace(compute, jobs=1, checkpoint=None)

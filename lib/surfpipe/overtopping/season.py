@@ -11,6 +11,7 @@ import pandas as pd
 from surfpipe.arrays import Array
 from surfpipe.errors import DataError
 from surfpipe.io import columns
+from surfpipe.learn.metrics import Ranking
 from surfpipe.overtopping import predictors
 from surfpipe.overtopping.clock import MAX_BINS, times_of, to_seconds, usual_step
 from surfpipe.overtopping.forcing import standard_columns
@@ -18,6 +19,8 @@ from surfpipe.overtopping.spans import Spans
 from surfpipe.quantities import unit_of
 
 log = logging.getLogger(__name__)
+_LEAK = 0.95
+"""A PR-AUC that no single measure of the sea reaches."""
 STORM_GAP, MAX_GAP = 12 * 3600, 100_000
 
 
@@ -107,6 +110,10 @@ def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -
         is_known = unit_of(name) is not None
         if column.nunique() > 1 and (is_known or not (is_label or column.dropna().is_monotonic_increasing)):
             names.append(name)
+    for name in (name for name in names if unit_of(name) is None):
+        rows = ~np.isnan(labels)
+        if labels[rows].any() and Ranking(labels[rows] > 0, forcing[name].fillna(0).to_numpy()[rows]).pr_auc() > _LEAK:
+            log.warning("%s alone all but gives the labels; if it is made from them, name the --inputs", name)
     log.info("inputs: %s", ", ".join(names))
     if not names:
         raise DataError("no forcing to learn from; add some with otop-label --forcing, or name it with --inputs")

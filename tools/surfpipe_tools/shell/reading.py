@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import click
 from surfpipe import __version__
 from surfpipe.errors import DataError, about, listing
 from surfpipe.io.options import ReadOptions
-from surfpipe.io.source import STDIN, open_source
+from surfpipe.io.source import STDIN, open_source, source_name
 from surfpipe.learn.plan import Compute
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from surfpipe.io.contents import Arrays
     from surfpipe.io.models import Model
 
+log = logging.getLogger("surfpipe")
 History = list[dict[str, Any]]
 Renames = set[tuple[str, str]]
 
@@ -109,11 +111,14 @@ class Reading:
     def rows_of(self, path: str, source: str) -> pd.DataFrame:
         """The table at `path`. If it has several sources, the rows of this one."""
         table = self.table([] if path == STDIN else [path])
-        if "source" not in table or table["source"].nunique() < 2:
+        sources = table["source"].dropna().unique() if "source" in table else []
+        if len(sources) == 1 and len({Path(str(sources[0])).name, source} - {source_name(STDIN)}) > 1:
+            log.warning("these rows are of %s, and the video is %s", sources[0], source)
+        if len(sources) < 2:
             return table
         if source not in table["source"].array:
             with about(path):
-                raise DataError(f"no rows of {source} among those of {listing(table['source'].unique())}")
+                raise DataError(f"no rows of {source} among those of {listing(sources)}")
         return table[table["source"] == source].reset_index(drop=True)
 
     def model(self, path: str | None) -> Model:

@@ -39,6 +39,18 @@ class _OneLine(logging.Formatter):
         return printable(super().format(record))
 
 
+class _Once(logging.Filter):
+    """Each fold or trial may come upon the same thing."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new
+
+
 class Verb(click.Command):
     """A verb whose help also lists its tables' columns and examples."""
 
@@ -158,6 +170,7 @@ class Tool(click.Group):
         run = Run(str(self.name), args)
         handler = logging.StreamHandler()
         handler.setFormatter(_OneLine(f"{self.name}: %(message)s"))
+        handler.addFilter(_Once())
         log.handlers = [handler]
         try:
             code: Any = self.main(list(args), self.name, standalone_mode=False, obj=run)
