@@ -4,6 +4,8 @@ import shutil
 from timing import process, timed
 from verbs import LINES, TOOLS, execute, write_inputs
 
+from surfpipe.overtopping.synthetic import binned_season
+
 BARE = "python -c 'import pandas, pyarrow.parquet'"
 
 
@@ -37,15 +39,14 @@ def every_verb(folder):
 def two_cores(folder):
     """synthetic: how much quicker two cores are than one"""
     write_inputs(folder, 1)
-    process("otop-train demo -o bins.parquet", folder, 1)
-    process(
-        "for n in $(seq 10 49); do ln wall.parquet wall$n.parquet; ln cctv.mp4 cam_20241201_10${n}00.mp4; done",
-        folder,
-        1,
-    )
-    process("for n in $(seq 10 49); do ln sea.mp4 sea$n.mp4; done", folder, 1)
+    binned_season(0, 1500).to_parquet(folder / "bins.parquet")
+    for number in range(200):
+        (folder / f"wall{number}.parquet").hardlink_to(folder / "wall.parquet")
+    for number in range(10, 50):
+        (folder / f"sea{number}.mp4").hardlink_to(folder / "sea.mp4")
+        (folder / f"cam_20241201_10{number}00.mp4").hardlink_to(folder / "cctv.mp4")
     for line in (
-        "gp-envelope wall??.parquet",
+        "gp-envelope wall?*.parquet",
         "foam-detect sea??.mp4",
         "otop-label video cam_*.mp4 --crest 0,176,479,184",
         "otop-train search bins.parquet --kind gbdt",

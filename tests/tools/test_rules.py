@@ -284,3 +284,19 @@ def test_models_and_tables_are_told_apart(sh, demos):
     assert "not a model" in sh.error(f"otop-train report {demos}/otop-train")
     shown = sh.ok("surfpipe info model.npz").decode()
     assert all(word in shown for word in ("otop-train, format 1", "hs_m", "threshold", "--kind logistic"))
+
+
+def test_batch_in_processes_gives_what_threads_give(tmp_path, demos, monkeypatch, capsys):
+    files = [str(shutil.copy(demos / "foam-detect", tmp_path / name)) for name in ("a", "b")]
+
+    def scan(*more):
+        return TOOLS["foam-detect"].execute([*files, *more, "--end", "3", "--jobs", "2", "-o", str(tmp_path / "out")])
+
+    tables = []
+    for is_worth in (False, True):
+        monkeypatch.setattr("surfpipe_tools.shell.batch._is_worth_processes", lambda *_, answer=is_worth: answer)
+        assert scan() == 0
+        tables.append(pd.read_parquet(tmp_path / "out"))
+    pd.testing.assert_frame_equal(*tables)
+    assert scan("absent.mp4") == 1
+    assert capsys.readouterr().err == "foam-detect: absent.mp4: no such file or directory\n"

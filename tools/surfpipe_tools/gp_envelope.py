@@ -12,7 +12,7 @@ import click
 from surfpipe.errors import DataError
 from surfpipe.pocket import schema
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.batch import source_names, write_each
+from surfpipe_tools.shell.batch import RECORD_PACE, source_names, write_each
 from surfpipe_tools.shell.run import Run
 from surfpipe_tools.shell.tool import Tool
 
@@ -104,7 +104,7 @@ def fit(run: Run, files: list[str], **given: Any) -> None:
         with _records(run, path, source, given) as (read, _):
             return measure_impacts(read, *settings)
 
-    write_each(run, files, measure)
+    write_each(run, files, measure, RECORD_PACE)
 
 
 @cli.verb(["gp-envelope demo --outline | gp-envelope pocket --width 0.6"], reads=schema.OUTLINE, writes=schema.POCKETS)

@@ -17,12 +17,12 @@ from surfpipe.io.output import open_output
 from surfpipe.learn.parallel import map_jobs
 from surfpipe.learn.plan import Compute
 from surfpipe.overtopping.problem import Problem, Settings, first_test_rows
-from surfpipe.overtopping.schema import SEARCH, TIME_AXES
+from surfpipe.overtopping.schema import NETWORKS, SEARCH, TIME_AXES
 from surfpipe.overtopping.season import read_season
 from surfpipe.overtopping.selection import fit_candidates
 from surfpipe.overtopping.training import validation_rows
 
-MAX_TRIALS = 100_000
+MAX_TRIALS, _MANY_TRIALS = 100_000, 20
 Grid = Mapping[str, Sequence[float]]
 _PAPERS_TASKS = {
     "history": np.array([4, 8, 12, 16, 24]) * 3600,
@@ -88,9 +88,10 @@ def search(
     }
     rows = {pick: json.loads(path.read_text()) for pick, path in paths.items() if compute.checkpoint and path.exists()}
     due = [pick for pick in picks if pick not in rows]
-    for pick, row in zip(
-        due, map_jobs(validate, [wanted[n] for n in due], compute.jobs, "trial", "processes"), strict=True
-    ):
+    # Each process spends seconds on imports, which a few quick trials don't repay.
+    prefer = "threads" if len(due) < _MANY_TRIALS and not set(settings.kinds) & set(NETWORKS) else "processes"
+    results = map_jobs(validate, [wanted[pick] for pick in due], compute.jobs, "trial", prefer)
+    for pick, row in zip(due, results, strict=True):
         rows[pick] = row
         if compute.checkpoint:
             paths[pick].parent.mkdir(parents=True, exist_ok=True)

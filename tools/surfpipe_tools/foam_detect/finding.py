@@ -1,5 +1,6 @@
 """From footage to patches of foam, in pixels or metres."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from surfpipe.progress import track
 from surfpipe.schema import SYNTHETIC
 from surfpipe_tools.foam_detect.command import cli
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.batch import write_each
+from surfpipe_tools.shell.batch import VIDEO_PACE, write_each
 from surfpipe_tools.shell.run import Run
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def scan(
             frames = track(footage.frames, footage.total, "frame")
             return scan.scan_in_blocks(frames, footage.source or source, settings, scorer)
 
-    write_each(run, files, scan_file)
+    write_each(run, files, scan_file, math.inf if model else VIDEO_PACE)  # Threads can share a GPU.
 
 
 @cli.verb(

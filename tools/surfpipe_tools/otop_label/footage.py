@@ -12,7 +12,7 @@ from surfpipe.progress import track
 from surfpipe_tools.otop_label.command import cli
 from surfpipe_tools.otop_label.tables import read_labels, span
 from surfpipe_tools.shell import options
-from surfpipe_tools.shell.batch import write_each
+from surfpipe_tools.shell.batch import VIDEO_PACE, write_each
 from surfpipe_tools.shell.run import Run
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def video(run: Run, files: list[str], crest: str, origin: str | None, tz: str | 
             start = parse_time(origin, tz) if origin else time_in_name(path, tz)
             return label_video(track(footage.frames, None, "frame"), site, start, source)
 
-    write_each(run, files, label, goes_on=True)
+    write_each(run, files, label, VIDEO_PACE, goes_on=True)
 
 
 @cli.verb([f"{_LABEL} | otop-label review site/*.mp4 --out-dir review"], reads=SECONDS, writes=CORRECTIONS)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING
 
 import click
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
     from surfpipe_tools.shell.run import Run, Table
 
 log = logging.getLogger("surfpipe")
+VIDEO_PACE, RECORD_PACE = 2e6, 1e8
+"""About how many bytes of each kind of input a second of work gets through."""
+_WORTH_PROCESSES_S, _LONGEST_IN_MEMORY_S = 5, 100
+_HELD_BYTES = 4 << 20
 
 
 def source_names(paths: Sequence[str]) -> dict[str, str]:
@@ -28,14 +34,16 @@ def source_names(paths: Sequence[str]) -> dict[str, str]:
     return names if len(set(names.values())) == len(names) else {path: path for path in paths}
 
 
-def write_each(run: Run, files: Sequence[str], work: Callable[[str, str], Table], goes_on: bool = False) -> None:
+def write_each(
+    run: Run, files: Sequence[str], work: Callable[[str, str], Table], pace: float = math.inf, goes_on: bool = False
+) -> None:
     """Write `work(path, source)` for every file: stacked, or one output an input with --out-dir.
 
     A stack fails with its first bad file, unless it `goes_on` because missing rows cannot mislead.
     """
     names = source_names(run.inputs(files))
     if run.shared.get("out_dir"):
-        _each_to_folder(run, names, work)
+        _each_to_folder(run, names, work, pace)
         return
     if run.shared.get("skip_existing"):
         raise click.UsageError("--skip-existing needs --out-dir.")
@@ -44,7 +52,7 @@ def write_each(run: Run, files: Sequence[str], work: Callable[[str, str], Table]
     from surfpipe.io.tables import stack
 
     tables = []
-    for path, result in zip(names, _results(run, names, work), strict=True):
+    for path, result in zip(names, _results(run, names, work, pace), strict=True):
         if not isinstance(result, Exception):
             tables.append(result)
         elif goes_on and len(names) > 1:
@@ -57,28 +65,49 @@ def write_each(run: Run, files: Sequence[str], work: Callable[[str, str], Table]
         raise click.exceptions.Exit(1)
 
 
-def _results(run: Run, names: dict[str, str], work: Callable[[str, str], Table]) -> Iterator[Table | Exception]:
+def _results(
+    run: Run, names: dict[str, str], work: Callable[[str, str], Table], pace: float
+) -> Iterator[Table | Exception]:
     """Each file's table or error. A job may run far away, so it brings back what it noted."""
     from surfpipe.learn.parallel import map_jobs
 
     is_far, here = run.shared.get("scheduler") and len(names) > 1, Path.cwd()
+    is_apart = is_far or (min(run.jobs, len(names)) > 1 and _is_worth_processes(names, pace))
 
     def attempt(path: str) -> tuple[Table | Exception, tuple[History, Renames | None]]:
         place = str(here / path) if is_far else path
         try:
             with about(path):
                 result = work(place, names[path])
-                result = list(result) if is_far and isinstance(result, Iterator) else result
+                result = list(result) if is_apart and isinstance(result, Iterator) else result
         except Exception as error:  # One bad file need not stop a batch.
             result = error
         return result, run.take_note(place)
 
-    for path, (result, noted) in zip(names, map_jobs(attempt, list(names), run.jobs, "file"), strict=True):
+    results = map_jobs(attempt, list(names), run.jobs, "file", "processes" if is_apart else "threads")
+    for path, (result, noted) in zip(names, results, strict=True):
         run.note(path, *noted)
-        yield result
+        yield _set_aside(result) if isinstance(result, list) else result
 
 
-def _each_to_folder(run: Run, names: dict[str, str], work: Callable[[str, str], Table]) -> None:
+def _is_worth_processes(paths: Iterable[str], pace: float) -> bool:
+    """They share no interpreter lock. But they take a second to start, hold a file's rows whole, and have no stdin."""
+    if any(path.startswith("/dev/") or not Path(path).is_file() for path in paths):
+        return False
+    seconds = [Path(path).stat().st_size / pace for path in paths]
+    return sum(seconds) > _WORTH_PROCESSES_S and max(seconds) < _LONGEST_IN_MEMORY_S
+
+
+def _set_aside(blocks: Table) -> Table:
+    """The blocks, kept on disk until they are written, so that memory doesn't grow with the batch."""
+    from surfpipe.io.parquet import read_parquet, write_parquet
+
+    spool = SpooledTemporaryFile(_HELD_BYTES)  # noqa: SIM115
+    write_parquet(spool, blocks, {})
+    return (block for block, _ in read_parquet(spool, _HELD_BYTES))
+
+
+def _each_to_folder(run: Run, names: dict[str, str], work: Callable[[str, str], Table], pace: float) -> None:
     if run.shared.get("output") or STDIN in names:
         raise click.UsageError("--out-dir takes named files, and no -o.")
     folder = Path(run.shared["out_dir"])
@@ -86,7 +115,7 @@ def _each_to_folder(run: Run, names: dict[str, str], work: Callable[[str, str], 
     folder.mkdir(parents=True, exist_ok=True)
     due = {p: name for p, name in names.items() if not (run.shared["skip_existing"] and _is_newer(targets[p], p))}
     failed = False
-    for path, result in zip(due, _results(run, due, work), strict=True):
+    for path, result in zip(due, _results(run, due, work, pace), strict=True):
         if isinstance(result, Exception):
             _report(path, result)
             failed = True
