@@ -92,3 +92,9 @@ def test_netcdf_directions_are_where_waves_come_from(tmp_path):
     towards = "time", [90.0], {"standard_name": "sea_surface_wave_to_direction"}
     xr.Dataset({"mwd": towards}, {"time": [START.tz_convert(None)]}).to_netcdf(tmp_path / "a.nc", engine="scipy")
     assert read_forcing(read_table(tmp_path / "a.nc"))["dir_deg"][0] == 270
+
+
+def test_oddly_written_levels_are_refused_and_words_are_passed_over(typed):
+    with pytest.raises(DataError, match="column wl, row 1"):
+        read_forcing(typed("time,Hs,wl\n2024-01-01 00:00,1,(0.5)\n"))
+    assert list(read_forcing(typed("time,Hs,wind\n2024-01-01 00:00,1,calm\n"))) == ["time", "hs_m"]

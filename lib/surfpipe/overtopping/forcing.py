@@ -43,7 +43,7 @@ def standard_columns(frame: pd.DataFrame) -> pd.DataFrame:
     found: dict[str, pd.Series] = {}
     for header in sorted(frame, key=lambda header: slug(header).startswith("preliminary")):
         stem, unit = split_header(header)
-        if _NOT_FORCING.match(slug(stem)) or not columns.is_numeric(frame[header]):
+        if _NOT_FORCING.match(slug(stem)) or not _is_measured(frame[header]):
             continue
         is_gauge = bool(unit) and slug(stem) in _COOPS
         name, values = _standard(frame[header], f"{_COOPS[slug(stem)]} [{unit}]" if is_gauge else header)
@@ -54,6 +54,14 @@ def standard_columns(frame: pd.DataFrame) -> pd.DataFrame:
         else:
             found[slug(header)] = values
     return pd.DataFrame(found, index=frame.index)
+
+
+def _is_measured(column: pd.Series) -> bool:
+    """A known quantity whose numbers are oddly written must be refused by name, not passed over as text."""
+    match = identify(column.name)
+    if match and not match.tag and column.dtype == "str":
+        return bool(column.dropna()[:1000].str.contains(r"\d").mean() > 0.5)
+    return columns.is_numeric(column)
 
 
 def _standard(column: pd.Series, header: str) -> tuple[str, pd.Series]:
