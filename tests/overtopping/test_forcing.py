@@ -36,9 +36,9 @@ def test_two_stations_are_refused_and_plain_repeats_are_not(caplog):
 
 
 def test_coarser_end_of_a_forecast_is_no_gap():
-    hours = [*range(10), 12, 15, 18, 21, 22, 23, 27]
+    hours = [*range(10), 11, 13, 15, 16, 19, 22, 25]
     table = on_one_axis({"a": read_forcing(at(hours, Hs=hours))}, 3600)
-    np.testing.assert_allclose(table["hs_m"], [*range(24), np.nan, np.nan, np.nan, 27])
+    np.testing.assert_allclose(table["hs_m"], [np.nan if hour in (10, 12, 14) else hour for hour in range(26)])
 
 
 def test_directions_under_any_name_are_averaged_as_angles():

@@ -185,9 +185,10 @@ def at_times(table: pd.DataFrame, name: str, wanted: Array) -> Array:
     if not len(seconds):
         return np.full(len(wanted), np.nan)
     lulls = pd.Series(np.diff(seconds))
-    # Three equal steps are a coarser part of the record, as where a forecast goes from hourly to three-hourly.
+    # A forecast goes from hourly to three-hourly and stays so. A buoy that skips some readings recovers.
     is_regular = lulls.groupby((lulls != lulls.shift()).cumsum()).transform("size") >= 3
-    is_step = is_regular | (lulls <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0))
+    is_tail = is_regular & (lulls <= lulls[::-1].cummin()[::-1])
+    is_step = is_tail | (lulls <= 1.5 * (usual_step(to_seconds(table["time"][:10_000])) or 0))
     is_step &= lulls <= 1.1 * (_LONGEST_TIDAL_STEP_S if name.startswith(("water_level", "tide")) else _LONGEST_STEP_S)
     is_covered = np.r_[False, is_step, False][seconds.searchsorted(wanted)] | np.isin(wanted, seconds)
     values = _whole(np.array([np.interp(wanted, seconds, part) for part in _parts(name, known[name].to_numpy())]))
