@@ -7,7 +7,7 @@ from surfpipe.errors import DataError
 from surfpipe.io.options import ReadOptions
 from surfpipe.io.tables import read_table
 from surfpipe.overtopping.bins import Settings, bin_labels
-from surfpipe.overtopping.forcing import on_one_axis, read_forcing
+from surfpipe.overtopping.forcing import is_direction, on_one_axis, read_forcing
 from surfpipe.overtopping.labels import read_export
 
 START = pd.Timestamp("2024-01-01T00:00Z")
@@ -57,6 +57,15 @@ def test_missing_codes(typed):
 @pytest.mark.parametrize(("header", "cell"), [("Hour", "8"), ("HH:MM", "08:00"), ("Time", "8:00:00")])
 def test_date_and_time_of_day(typed, header, cell):
     assert read_forcing(typed(f"Date,{header},Hs\n2024-01-01,{cell},1\n"))["time"][0] == START + pd.Timedelta("8h")
+
+
+def test_dates_with_times_ignore_an_hour_beside_them(typed):
+    table = read_forcing(typed("date,hour,Hs\n2024-01-01 00:00,0,1\n2024-01-01 01:30,1,2\n"))
+    assert table["time"].tolist() == [START, START + pd.Timedelta("90min")]
+
+
+def test_distance_from_something_is_no_direction():
+    assert [is_direction(name) for name in ("swell_from", "distance_from_toe")] == [True, False]
 
 
 def test_log_that_passes_midnight(typed):

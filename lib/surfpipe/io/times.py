@@ -125,21 +125,21 @@ def _dated(frame: pd.DataFrame) -> tuple[pd.DataFrame, set[str]]:
     headers = _plain_headers(frame)
     if "date" not in headers or frame.empty:
         return frame, set()
-    dates = frame[headers["date"]].astype("str").str.replace(r"[ T]00:00(:00)?$", "", regex=True)
     own = next((name for name in ("time", *_TIMES_OF_DAY) if name in headers), "")
-    joined = {}
-    for name in (own, *chain(*_ENDS)):
-        column = frame.get(headers.get(name))
-        if name == "hour" and column.isin(range(24)).all():
-            column = column.map("{:02.0f}:00".format)
-        if column is not None and str(column.iloc[0]).find(":") in (1, 2) and ":" not in str(dates.iloc[0]):
-            joined[headers[name]] = dates + " " + column.astype("str")
-    if not joined:
+    clocks = {headers[name]: frame[headers[name]] for name in (own, *chain(*_ENDS)) if name in headers}
+    if own == "hour" and clocks[headers[own]].isin(range(24)).all():
+        clocks[headers[own]] = clocks[headers[own]].map("{:02.0f}:00".format)
+    clocks = {header: column for header, column in clocks.items() if str(column.iloc[0]).find(":") in (1, 2)}
+    if not clocks:
         return frame, set()
+    dates = frame[headers["date"]].astype("str").str.replace(r"[ T]00:00(:00)?$", "", regex=True)
+    if dates.str.contains(":").any():  # They have their times already.
+        return frame, set()
+    joined = {header: dates + " " + column.astype("str") for header, column in clocks.items()}
     frame = frame.assign(**joined).drop(columns=headers["date"])
-    return frame.rename(columns={headers[own]: "time"} if own != "time" and headers.get(own) in joined else {}), {
-        *joined
-    }
+    if own != "time" and headers.get(own) in joined:
+        frame = frame.rename(columns={headers[own]: "time"})
+    return frame, set(joined)
 
 
 def settle_times(frame: pd.DataFrame, tz: str | None, date_format: str | None) -> pd.DataFrame:

@@ -30,7 +30,7 @@ _NOT_FORCING = re.compile(
     r"(time|date|issued|start|end|xp|yp|lat|lon|latitude|longitude|station|id|index|column|frame|(\w+_)?score|quality|event|storm"
     r"|observed|overtop[a-z]*|severity|duration|count|label|flood[a-z]*)(_|$)"
 )
-_DIRECTION = r"(^|_)([a-z]*(dir[a-z0-9]?|direction)|heading|bearing|theta|from)(_|$)"
+_DIRECTION = r"(^|_)([a-z]*(dir[a-z0-9]?|direction)|heading|bearing|theta|from$)(_|$)"
 _COOPS = {"predicted": "tide", "verified": "water_level", "preliminary": "water_level"}
 _LONGEST_STEP_S, _LONGEST_TIDAL_STEP_S = 6 * 3600, 3 * 3600
 """Across more, interpolation would lose a storm, or a tide."""
