@@ -63,10 +63,9 @@ def read_events(
         columns.refuse(events[name].rename(header), events[name] < 0, "is negative")
     events = events.reindex(columns=list(names))
     events["source"] = columns.take(table, "source", "text") if columns.find(table, "source") else ""
-    if units is PIXELS and columns.find(table, METRES.speed) and columns.take(table, METRES.speed).count():
-        columns.refuse(
-            events["source"], columns.take(table, METRES.speed).isna() & events["speed"].notna(), MIXED_UNITS
-        )
+    if units is PIXELS and columns.find(table, METRES.speed):
+        in_metres = columns.take(table, METRES.speed).notna()
+        columns.refuse(events["source"], in_metres.any() & ~in_metres & events["speed"].notna(), MIXED_UNITS)
     if columns.find(table, "event"):
         keys = pd.DataFrame({"source": events["source"], "event": columns.take(table, "event")})
         columns.refuse(keys["source"], keys.duplicated(), "repeats an event; give each video a name of its own")

@@ -70,14 +70,11 @@ def _read_whole(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, npz
 
 def finish_table(frame: pd.DataFrame, header: npz.Header, options: ReadOptions) -> pd.DataFrame:
     """Apply what `options` says about columns and times, whatever the format was."""
-    met = []
-    if options.missing:
-        numbers = frame.select_dtypes("number").items()
+    for name, column in frame.select_dtypes("number").items() if options.missing else ():
         # In single precision, as a code such as 99.99 may be stored
-        is_code = {
-            name: column.astype("float32").isin(np.array(options.missing, np.float32)) for name, column in numbers
-        }
-        frame = frame.assign(**{name: frame[name].mask(rows) for name, rows in is_code.items() if rows.any()})
+        is_code = column.astype("float32").isin(np.array(options.missing, np.float32))
+        frame = frame.assign(**{name: column.mask(is_code)})
+    met = []
     for name in {"source", "unit"} - set(frame):  # Every command knows these two by name.
         frame = frame.rename(columns=dict.fromkeys([header for header in frame if header.lower() == name][:1], name))
     for name, given in options.renames:

@@ -50,7 +50,8 @@ def bin_labels(
     is_rest_dry = labels.leaves_rest_dry(settings.unlisted)
     first, end = _extent(labels, tables, settings, is_rest_dry, step)
     edges, fixed = bin_edges(first, end - 1, step, zone), labels.corrected(corrections, unusable)
-    observed = fixed.watched(Spans.between(first, end), "dry" if is_rest_dry else "unobserved")
+    span = Spans.between(first, end)
+    observed = fixed.watched(span, "dry" if is_rest_dry else "unobserved")
     wet = fixed.wet & observed
 
     observed_s, wet_s = observed.seconds_in(edges), wet.seconds_in(edges)
@@ -66,9 +67,9 @@ def bin_labels(
         "severity": wet_s / observed_s.clip(1),
         "storm": np.where(storm < 0, np.nan, storm + 1),
     }
-    if corrections and corrections.listed and not corrections.listed & Spans.between(first, end):
+    if corrections and corrections.listed and not corrections.listed & span:
         log.warning("no correction lies within the bins' span; check their dates and zone")
-    if lost := fixed.wet - Spans.between(first, end):
+    if lost := fixed.wet - span:
         log.info("%d seconds of overtopping lie outside the bins' span, and are left out", lost.total)
     # What is known only at wet times would give the labels away.
     has_own = labels.forcing.shape[1] > 1 and (not tables or labels.observed - labels.wet)

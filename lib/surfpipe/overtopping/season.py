@@ -110,9 +110,9 @@ def choose_inputs(forcing: pd.DataFrame, labels: Array, wanted: Sequence[str]) -
         is_known = unit_of(name) is not None
         if column.nunique() > 1 and (is_known or not (is_label or column.dropna().is_monotonic_increasing)):
             names.append(name)
-    for name in (name for name in names if unit_of(name) is None):
-        rows = ~np.isnan(labels)
-        if labels[rows].any() and Ranking(labels[rows] > 0, forcing[name].fillna(0).to_numpy()[rows]).pr_auc() > _LEAK:
+    rows, is_wet = ~np.isnan(labels), labels > 0
+    for name in (name for name in names if unit_of(name) is None and is_wet.any()):
+        if Ranking(is_wet[rows], forcing[name].fillna(0).to_numpy()[rows]).pr_auc() > _LEAK:
             log.warning("%s alone all but gives the labels; if it is made from them, name the --inputs", name)
     log.info("inputs: %s", ", ".join(names))
     if not names:

@@ -25,7 +25,7 @@ log = logging.getLogger("surfpipe")
 VIDEO_PACE, RECORD_PACE = 2e6, 1e8
 """About how many bytes of each kind of input a second of work gets through."""
 _WORTH_PROCESSES_S, _LONGEST_IN_MEMORY_S = 5, 100
-_HELD_BYTES = 4 << 20
+_HELD_BYTES, _BLOCK_VALUES = 4 << 20, 4 << 20
 
 
 def source_names(paths: Sequence[str]) -> dict[str, str]:
@@ -104,7 +104,7 @@ def _set_aside(blocks: Table) -> Table:
 
     spool = SpooledTemporaryFile(_HELD_BYTES)  # noqa: SIM115
     write_parquet(spool, blocks, {})
-    return (block for block, _ in read_parquet(spool, _HELD_BYTES))
+    return (block for block, _ in read_parquet(spool, _BLOCK_VALUES))
 
 
 def _each_to_folder(run: Run, names: dict[str, str], work: Callable[[str, str], Table], pace: float) -> None:
